@@ -1,0 +1,38 @@
+"""Frequent itemsets and association rules on the GPU or the CPU, scored on one scale."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .data.transactions import Transactions as Transactions
+    from .mining import apriori as apriori
+    from .readers.reading import read_transactions as read_transactions
+    from .results.itemsets import Itemsets as Itemsets
+    from .results.rules import Rules as Rules
+    from .runtime.memory import MemoryLimitError as MemoryLimitError
+
+# Names load on first use, so that `gpu-apriori --help` does not wait for Numba.
+_HOMES = {
+    "Itemsets": ".results.itemsets",
+    "MemoryLimitError": ".runtime.memory",
+    "Rules": ".results.rules",
+    "Transactions": ".data.transactions",
+    "apriori": ".mining",
+    "read_transactions": ".readers.reading",
+}
+_MODULES = ("datasets",)
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name], __name__), name)
+    if name in _MODULES:
+        return import_module(f".{name}", __name__)
+    if name == "__version__":
+        return import_module("importlib.metadata").version("gpu-apriori")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+"""`python -m gpu_apriori`."""
+
+from .cli.main import main
+
+main()

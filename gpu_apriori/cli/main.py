@@ -1,0 +1,111 @@
+"""The commands. They import the engine only when they run, so that --help is quick."""
+
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+import typer
+
+import gpu_apriori as ga
+
+from .options import Mining, Output, Reading, RuleMaking, with_groups
+
+app = typer.Typer(
+    help="Find frequent itemsets and association rules.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+
+
+def _mine(reading: Reading, mining: Mining, output: Output) -> Any:
+    from ..output.atomic import check_destination
+    from ..runtime.progress import progress
+    from ..search.thresholds import check_support
+    from .display import remark
+
+    # Mistakes that need no data are reported before the wait for it.
+    check_support(mining.min_support, mining.min_count)
+    if output.output:
+        target = check_destination(output.output)
+        if target.exists() and os.path.exists(reading.source) and target.samefile(reading.source):
+            raise ValueError(f"Cannot write {output.output}: it is the input file")
+    with progress("Reading"):
+        transactions = ga.read_transactions(**vars(reading))
+    remark(f"Read {len(transactions):,} transactions with {len(transactions.items):,} items")
+    return ga.apriori(transactions, **vars(mining))
+
+
+def _deliver(result: Any, output: Output) -> None:
+    from ..output import preview
+    from ..runtime.progress import progress
+    from .display import print_table, remark
+
+    remark(f"Found {result.summary()}")
+    if output.output:
+        with progress(f"Writing {output.output}"):
+            result.write(output.output)
+        remark(f"Wrote {len(result):,} rows to {output.output}")
+    elif len(result):
+        columns = result[: output.show]._columns()
+        numeric = {name for name, column in columns.items() if hasattr(column, "dtype")}
+        print_table({name: preview.cells(column) for name, column in columns.items()}, numeric)
+        if rest := preview.remainder(output.show, len(result)):
+            print(f"{rest}. Use --show N to see them, or -o FILE to write them all.")
+
+
+@app.command()
+@with_groups
+def rules(reading: Reading, mining: Mining, rule_making: RuleMaking, output: Output) -> None:
+    """Find association rules."""
+    _deliver(_mine(reading, mining, output).rules(**vars(rule_making)), output)
+
+
+@app.command()
+@with_groups
+def itemsets(reading: Reading, mining: Mining, output: Output) -> None:
+    """Find frequent itemsets."""
+    _deliver(_mine(reading, mining, output), output)
+
+
+@app.command()
+def info() -> None:
+    """Show the versions, and which back ends can run here."""
+    from importlib.metadata import version
+
+    from ..runtime.device import describe_devices, missing_for_cuda
+    from ..runtime.memory import Budget, format_size
+    from ..runtime.threads import thread_count
+
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "pyarrow", "pandas"))
+    print(f"gpu-apriori {ga.__version__} on Python {sys.version.split()[0]} ({libraries})")
+    print(f"cpu:    {thread_count()} threads")
+    print(f"memory: {format_size(Budget().limit)} by default")
+    missing = missing_for_cuda()
+    print(f"cuda:   cannot run: {missing}" if missing else f"cuda:   {'; '.join(describe_devices())}")
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from .display import remark
+
+    remark("Error: " + " ".join(message.splitlines()))
+    sys.exit(status)
+
+
+def main() -> None:
+    """Run the command. A user's mistake gets one line."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed, as on Ctrl-C.
+    try:
+        status = app(sys.argv[1:] or ["--help"], "gpu-apriori", standalone_mode=False)
+    except typer.TyperException as error:
+        _fail(error.format_message(), 2)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except (ValueError, MemoryError) as error:
+        from .display import as_flags
+
+        _fail(as_flags(str(error) or "Out of memory"), 1)
+    if status:
+        os._exit(status)  # After Ctrl-C, a normal exit would wait for the workers' batches.

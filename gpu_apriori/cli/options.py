@@ -1,0 +1,59 @@
+"""Groups of options that several commands share. Each field has the name of the Python argument that it feeds."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+@dataclass
+class Reading:
+    source: Annotated[str, Argument(metavar="FILE", help="The transactions, or - for standard input.")]
+    encoding: Annotated[str, Option(help="The encoding of a text file.")] = "utf-8"
+
+
+@dataclass
+class Mining:
+    min_support: Annotated[float | None, Option(help="The least share of transactions, such as 0.01.")] = None
+    min_count: Annotated[int | None, Option(help="The least number of transactions.")] = None
+    max_len: Annotated[int | None, Option(help="The most items in an itemset.")] = None
+    backend: Annotated[str, Option(help="auto, cuda, cpu or numpy.")] = "auto"
+    memory_limit: Annotated[str | None, Option(help="What one step may allocate, such as 4GiB.")] = None
+
+
+@dataclass
+class RuleMaking:
+    min_confidence: Annotated[float, Option(help="The least confidence, from 0 to 1.")] = 0.5
+    max_consequent_len: Annotated[int | None, Option(help="The most items in a consequent.")] = None
+
+
+@dataclass
+class Output:
+    output: Annotated[Path | None, Option("--output", "-o", help="Write every row to this CSV file.")] = None
+    show: Annotated[int, Option(min=0, help="The rows to show when there is no --output.")] = 20
+
+
+OPTION_NAMES = {field.name for group in (Reading, Mining, RuleMaking, Output) for field in fields(group)}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of a command's dataclass parameters, and hand the command the dataclasses."""
+    groups = {name: parameter.annotation for name, parameter in inspect.signature(command).parameters.items()}
+    assert all(map(is_dataclass, groups.values()))
+
+    @wraps(command)
+    def flat(**options: Any) -> None:
+        command(*(group(**{field.name: options[field.name] for field in fields(group)}) for group in groups.values()))
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for group in groups.values()
+        for parameter in inspect.signature(group).parameters.values()
+    ]
+    flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flat

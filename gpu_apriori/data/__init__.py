@@ -1,0 +1,1 @@
+"""Transactions, and their encoding from data in memory."""

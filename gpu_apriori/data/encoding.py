@@ -1,0 +1,104 @@
+"""Raw rows into the one form that the engine reads: sorted labels, narrow codes and no repeats."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpu_apriori_kernels.jit import compiled
+
+from ..runtime.arrays import Array, code_dtype, offsets_of
+from ..runtime.threads import even_spans, over_spans, weighted_spans
+from .labels import Label, as_labels, in_label_order
+
+_LEAST_ENTRIES = 1 << 18
+
+
+class RawRows(NamedTuple):
+    """Row r holds `values[code]` for each of `codes[offsets[r]:offsets[r + 1]]`.
+
+    Values may repeat, go unused or be missing, and a row may hold one several times.
+    """
+
+    offsets: Array
+    codes: Array
+    values: Any
+
+
+class Encoded(NamedTuple):
+    """Like `RawRows`, but each label occurs, stands once and is in order, and no row repeats one."""
+
+    offsets: Array
+    codes: Array
+    labels: list[Label]
+    item_counts: Array
+
+
+@compiled
+def _mark_used(codes: Array, used: Array) -> None:
+    for code in codes:
+        used[np.uint32(code)] = True
+
+
+@compiled
+def _recode(offsets: Array, raw: Array, new_code: Array, seen: Array, lengths: Array, codes: Array) -> int:
+    """Write each row's distinct codes. `seen` holds each item's latest row, counted from 1, and its tally."""
+    written = 0
+    for row in range(len(lengths)):
+        before = written
+        for old in raw[offsets[row] : offsets[row + 1]]:
+            code = new_code[np.uint32(old)]
+            if code >= 0 and seen[np.uint32(code), 0] != row + 1:
+                seen[np.uint32(code), 0] = row + 1
+                seen[np.uint32(code), 1] += 1
+                codes[np.uint64(written)] = code
+                written += 1
+        lengths[row] = written - before
+    return written
+
+
+@compiled
+def _scatter(rows: Array, codes: Array, cursors: Array, grouped: Array) -> None:
+    for entry in range(len(rows)):
+        row = np.uint32(rows[entry])
+        grouped[np.uint64(cursors[row])] = codes[entry]
+        cursors[row] += 1
+
+
+def _int32(values: Array) -> Array:
+    return np.require(values, np.int32, ["C", "W"])
+
+
+def group_by_row(rows: Array, codes: Array, n_rows: int) -> tuple[Array, Array]:
+    """The offsets and codes of rows, from (row, code) pairs in any order."""
+    if np.all(rows[:-1] <= rows[1:]):
+        return np.searchsorted(rows, np.arange(n_rows + 1, dtype=rows.dtype)), codes
+    offsets = offsets_of(np.bincount(rows, minlength=n_rows))
+    grouped = np.empty(len(codes), np.int32)
+    _scatter(_int32(rows), _int32(codes), offsets[:-1].copy(), grouped)
+    return offsets, grouped
+
+
+def encode(rows: RawRows) -> Encoded:
+    """Bring raw rows into the engine's form."""
+    offsets, raw = np.require(rows.offsets, np.int64, ["C", "W"]), _int32(rows.codes)
+    used = np.zeros(len(rows.values), np.bool_)
+    over_spans(lambda start, stop: _mark_used(raw[start:stop], used), even_spans(0, len(raw), 4 * _LEAST_ENTRIES))
+    found = as_labels([rows.values[code] for code in np.flatnonzero(used).tolist()])
+    labels = in_label_order(label for label in dict.fromkeys(found) if label is not None)
+    code_of: dict[Label | None, int] = dict(zip(labels, range(len(labels)), strict=True))
+    code_of[None] = -1
+    new_code = np.zeros(len(used), np.int32)
+    new_code[used] = list(map(code_of.__getitem__, found))
+
+    lengths = np.empty(len(offsets) - 1, np.int64)
+    codes = np.empty(len(raw), code_dtype(len(labels)))
+
+    def recode(start: int, stop: int) -> tuple[Array, Array]:
+        seen, out = np.zeros((len(labels), 2), np.int64), codes[offsets[start] :]
+        return out[: _recode(offsets[start : stop + 1], raw, new_code, seen, lengths[start:stop], out)], seen[:, 1]
+
+    parts = over_spans(recode, weighted_spans(offsets, max(_LEAST_ENTRIES, len(labels))))
+    offsets = offsets_of(lengths)
+    if offsets[-1] < len(codes):
+        codes = np.concatenate([part for part, _ in parts])
+    return Encoded(offsets, codes, labels, sum((tallies for _, tallies in parts), np.zeros(len(labels), np.int64)))

@@ -1,0 +1,99 @@
+"""What Itemsets and Rules have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ..output import preview
+from ..runtime.arrays import Array
+from ..search.lattice import Lattice
+from ..search.spelling import Speller
+
+if TYPE_CHECKING:
+    from ..output.frames import Columns
+
+PREVIEW_ROWS = 10
+WRITE_BATCH_ROWS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a result was mined."""
+
+    min_support: float
+    min_count: int
+    max_len: int | None
+    backend: str
+
+
+class Result(ABC):
+    """Rows over a lattice of itemsets."""
+
+    def __init__(self, speller: Speller, settings: Settings) -> None:
+        self._speller, self._settings = speller, settings
+
+    @property
+    def _lattice(self) -> Lattice:
+        return self._speller.lattice
+
+    @property
+    def n(self) -> int:
+        """The number of transactions."""
+        return self._lattice.n
+
+    @property
+    def min_support(self) -> float:
+        """The least share of the transactions that hold an itemset."""
+        return self._settings.min_support
+
+    @property
+    def min_count(self) -> int:
+        """The least number of transactions that hold an itemset."""
+        return self._settings.min_count
+
+    @property
+    def max_len(self) -> int | None:
+        """The most items that an itemset was allowed."""
+        return self._settings.max_len
+
+    @property
+    def backend(self) -> str:
+        """The back end that counted."""
+        return self._settings.backend
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def _select(self, rows: slice | Array) -> Self: ...
+
+    @abstractmethod
+    def _columns(self) -> Columns: ...
+
+    @abstractmethod
+    def summary(self) -> str:
+        """One line on the size and the settings."""
+
+    def __getitem__(self, rows: Any) -> Self:
+        """The rows that a slice, a boolean mask or a list of positions picks."""
+        if isinstance(rows, slice):
+            return self._select(rows)
+        picks = np.asarray(rows)
+        if picks.ndim != 1 or (picks.size and picks.dtype.kind not in "biu"):
+            raise TypeError(f"Pick rows with a slice, a mask or a list of positions, or use to_pandas(); got {rows!r}")
+        return self._select(picks if picks.size else picks.astype(int))
+
+    def _describe_search(self) -> str:
+        cap = f", max_len={self.max_len}" if self.max_len else ""
+        support = f"min_support={self.min_support:.6g} (min_count={self.min_count:,})"
+        return f"{self.n:,} transactions; {support}{cap}, backend={self.backend}"
+
+    def __repr__(self) -> str:
+        return preview.as_text(self.summary(), self[:PREVIEW_ROWS]._columns(), len(self))
+
+    def _repr_html_(self) -> str:
+        return preview.as_html(self.summary(), self[:PREVIEW_ROWS]._columns(), len(self))

@@ -1,0 +1,1 @@
+"""What every stage needs: threads, memory, the device, progress and argument checks."""

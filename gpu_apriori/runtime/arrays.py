@@ -1,0 +1,33 @@
+"""Small helpers for flat arrays, on the host or the device."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+def array_module(*values: Any) -> ModuleType:
+    """CuPy if any value is a CuPy array, else NumPy. It never imports CuPy."""
+    cupy = sys.modules.get("cupy")
+    return cupy if cupy is not None and any(isinstance(value, cupy.ndarray) for value in values) else np
+
+
+def to_host(array: Any) -> Array:
+    """A NumPy or CuPy array as a NumPy array."""
+    return np.asarray(array) if array_module(array) is np else array.get()
+
+
+def offsets_of(lengths: Any, dtype: DTypeLike = np.int64) -> Array:
+    """Where each of the rows of these lengths starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, dtype)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def code_dtype(n_items: int) -> type[np.signedinteger]:
+    """The type of item codes. There are only two, since each costs a compilation of the loops that read them."""
+    return np.int16 if n_items < 2**15 else np.int32

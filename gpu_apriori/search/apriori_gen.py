@@ -1,0 +1,136 @@
+"""Candidate generation (Agrawal and Srikant, 1994), on a trie whose nodes link to their subsets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpu_apriori_kernels.jit import compiled, inlined
+
+from ..counters.protocol import Candidates
+from ..runtime.arrays import Array
+from .trie import Level, Nodes, spell
+
+# What is known of a join. Each verdict overrides those before it.
+_TO_COUNT, _INFERRED, _PRUNED = 0, 1, 2
+
+
+class Joins(NamedTuple):
+    """The joins that outlived the prune step. Those of the i-th node end at `ends[i]`.
+
+    Each has the links that it will keep if it is frequent, the last being the sibling that it was joined with. An
+    inferred join is known to have its node's count; the others are the candidates, in the same order.
+    """
+
+    ends: Array
+    links: Array
+    inferred: Array
+
+
+@inlined
+def _later_siblings(nodes: Nodes, node: int) -> int:
+    return 0 if nodes.folded[node] else nodes.children[nodes.parent[node] + 1] - node - 1
+
+
+@compiled
+def count_joins(nodes: Nodes, start: int, before: Array) -> None:
+    """Let `before[i]` be the number of joins of the first i nodes from `start` on."""
+    before[0] = total = 0
+    for index in range(len(before) - 1):
+        total += _later_siblings(nodes, start + index)
+        before[index + 1] = total
+
+
+@inlined
+def join_step(nodes: Nodes, node: int, verdicts: Array) -> None:
+    """Unite a node with each later sibling: the itemsets that agree with it on all but their last item."""
+    for join in range(len(verdicts)):
+        verdicts[join] = _INFERRED * nodes.folded[np.uint64(node + 1 + join)]
+
+
+@inlined
+def prune_step(nodes: Nodes, node: int, subsets: Array, child_with: Array, verdicts: Array, links: Array) -> None:
+    """Drop the joins that have an infrequent subset, and link the others to their subsets.
+
+    A join's subset is a child of one of its node's `subsets`. If that child is folded, the new item is in every
+    transaction that holds the rest of it, so the join has its node's count and need not be counted.
+    """
+    for position in range(len(subsets)):
+        low, high = nodes.children[np.uint32(subsets[position])], nodes.children[np.uint32(subsets[position] + 1)]
+        for child in range(np.uint64(low), np.uint64(high)):
+            child_with[np.uint32(nodes.item[child])] = child
+        for join in range(len(verdicts)):
+            # What earlier look-ups left in the table lies outside this range, so it is never cleared.
+            found = child_with[np.uint32(nodes.item[np.uint64(node + 1 + join)])]
+            missing = np.uint32(found - low) >= np.uint32(high - low)
+            verdicts[join] |= _PRUNED * missing + _INFERRED * nodes.folded[np.uint32(found)]
+            links[join, position] = found
+
+
+@compiled
+def _apriori_gen(
+    nodes: Nodes, start: int, subsets: Array, child_with: Array, joins: Joins, candidates: Candidates
+) -> tuple[int, int]:
+    size = subsets.shape[1] + 1
+    kept = listed = groups = 0
+    for index in range(len(subsets)):
+        node = start + index
+        siblings = _later_siblings(nodes, node)
+        if siblings:
+            verdicts, links = joins.inferred[kept : kept + siblings], joins.links[kept:]
+            join_step(nodes, node, verdicts)
+            prune_step(nodes, node, subsets[index], child_with, verdicts, links)
+            for join in range(siblings):
+                verdict, sibling = verdicts[join], node + 1 + join
+                for position in range(size - 1):
+                    joins.links[np.uint64(kept), position] = links[join, position]
+                joins.links[np.uint64(kept), np.uint64(size - 1)] = sibling
+                joins.inferred[np.uint64(kept)] = verdict
+                kept += verdict < _PRUNED
+                candidates.extensions[np.uint64(listed)] = nodes.item[np.uint64(sibling)]
+                listed += verdict == _TO_COUNT
+            if listed > candidates.offsets[groups]:
+                spell(nodes.item, nodes.parent, node, candidates.prefixes[groups])
+                groups += 1
+                candidates.offsets[groups] = listed
+        joins.ends[index] = kept
+    return groups, listed
+
+
+def apriori_gen(nodes: Nodes, start: int, subsets: Array, n_joins: int, n_items: int) -> tuple[Joins, Candidates]:
+    """The next level's candidates below the nodes from `start` on, whose links are the rows of `subsets`."""
+    size, most_groups = subsets.shape[1] + 1, min(len(subsets), n_joins)
+    joins = Joins(np.empty(len(subsets), np.int64), np.empty((n_joins, size), np.int32), np.empty(n_joins, np.uint8))
+    room = Candidates(
+        np.empty((most_groups, size), np.int32), np.zeros(most_groups + 1, np.int64), np.empty(n_joins, np.int32)
+    )
+    groups, listed = _apriori_gen(nodes, start, subsets, np.zeros(n_items, np.int32), joins, room)
+    return joins, Candidates(room.prefixes[:groups], room.offsets[: groups + 1], room.extensions[:listed])
+
+
+@compiled
+def _keep_frequent(nodes: Nodes, start: int, joins: Joins, counts: Array, min_count: int, level: Level) -> None:
+    size = joins.links.shape[1]
+    begin = counted = kept = np.uint64(0)
+    for index in range(len(joins.ends)):
+        end = np.uint64(joins.ends[index])
+        for join in range(begin, end):
+            count = nodes.counts[start + index]
+            if not joins.inferred[join]:
+                count = counts[counted]
+                counted += np.uint64(1)
+            if count >= min_count:
+                level.item[kept] = nodes.item[np.uint32(joins.links[join, size - 1])]
+                level.parent[kept], level.counts[kept] = start + index, count
+                for position in range(size):
+                    level.links[kept, position] = joins.links[join, position]
+                kept += np.uint64(1)
+        begin = end
+
+
+def keep_frequent(nodes: Nodes, start: int, joins: Joins, counts: Array, min_count: int) -> Level:
+    """The joins that are frequent, given the counts of their candidates."""
+    kept = int(joins.ends[-1]) - int(np.count_nonzero(counts < min_count))
+    links = np.empty((kept, joins.links.shape[1]), np.int32)
+    level = Level(np.empty(kept, np.int32), np.empty(kept, np.int32), np.empty(kept, np.int64), links)
+    _keep_frequent(nodes, start, joins, counts, min_count, level)
+    return level

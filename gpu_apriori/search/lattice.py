@@ -1,0 +1,93 @@
+"""All the frequent itemsets of a search, numbered."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from ..data.labels import Label
+from ..runtime.arrays import Array
+from ..runtime.memory import Budget
+from .links import Links, link_subsets, row_bases
+from .trie import Trie, check_node_count
+from .unfolding import level_sizes, unfold
+
+_ITEMSET_BYTES = 12
+SMALLER_SEARCH = "Raise min_support or lower max_len."
+
+
+def _level_starts(trie: Trie, max_len: int | None, budget: Budget) -> list[int]:
+    starts = [0, 1]
+    for size, itemsets in enumerate(islice(level_sizes(trie), max_len), 1):
+        starts.append(starts[-1] + itemsets)
+        what = f"The {starts[-1] - 1:,} frequent itemsets up to level {size}"
+        advice = f"Raise min_support, or set max_len to {max(1, size - 1)} or less."
+        budget.require(_ITEMSET_BYTES * starts[-1], what, advice)
+        check_node_count(starts[-1], what, advice)
+    return starts
+
+
+class Lattice:
+    """An unfolded trie: itemsets in the order of `Trie`, each with all its subsets. Itemset 0 is the empty set.
+
+    Attributes:
+        trie: The folded trie that it came from.
+        labels: The frequent items, in label order.
+        code_of_rank: Each rank's place in `labels`.
+        starts: Where the itemsets of each size begin.
+        origin: The node of `trie` that has each itemset's last item and its count.
+    """
+
+    def __init__(
+        self, trie: Trie, labels: list[Label], code_of_rank: Array, max_len: int | None, memory_limit: int | None
+    ) -> None:
+        self.trie, self.labels, self.code_of_rank, self.memory_limit = trie, labels, code_of_rank, memory_limit
+        self.starts = _level_starts(trie, max_len, self.budget())
+        self.origin, self.parent, self.children = unfold(trie, self.starts)
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def budget(self) -> Budget:
+        """What the next step on these itemsets may allocate."""
+        return Budget(self.memory_limit)
+
+    @property
+    def n(self) -> int:
+        """The number of transactions."""
+        return int(self.trie.nodes.counts[0])
+
+    @property
+    def depth(self) -> int:
+        """The size of the largest itemsets."""
+        return len(self.starts) - 2
+
+    @cached_property
+    def item(self) -> Array:
+        """The rank of each itemset's last item."""
+        return self.trie.nodes.item.take(self.origin)
+
+    @cached_property
+    def counts(self) -> Array:
+        return self.trie.nodes.counts.take(self.origin)
+
+    @cached_property
+    def links(self) -> Links:
+        needed = 4 * row_bases(self.starts)[1] + 20 * len(self)
+        self.budget().require(needed, f"Linking {len(self) - 1:,} itemsets to their subsets", SMALLER_SEARCH)
+        return link_subsets(self.item, self.parent, self.children, self.starts)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of items in each itemset."""
+        return np.repeat(np.arange(self.depth + 1, dtype=np.uint8), np.diff(self.starts))
+
+    def by_size(self, itemsets: Array | None) -> Iterator[tuple[int, Array]]:
+        """Each size with its itemsets, among these rising ones or among all."""
+        for size in range(1, self.depth + 1):
+            start, stop = self.starts[size : size + 2]
+            if itemsets is None:
+                yield size, np.arange(start, stop, dtype=np.int32)
+            else:
+                yield size, itemsets[np.searchsorted(itemsets, start) : np.searchsorted(itemsets, stop)]

@@ -1,0 +1,77 @@
+"""Subset links for a whole trie: from each itemset to the itemsets that lack one of its items."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpu_apriori_kernels.jit import Int, compiled, inlined
+
+from ..runtime.arrays import Array, offsets_of
+from ..runtime.threads import even_spans, over_spans
+from .trie import find_child
+
+
+class Links(NamedTuple):
+    """A node of k items has k links, from `targets[bases[k] + node * k]` on. Link p drops the item at position p."""
+
+    targets: Array
+    bases: Array
+
+
+def row_bases(starts: list[int]) -> tuple[Array, int]:
+    """Lay out k values for each node of k items: the `bases` of `Links`, and the number of values."""
+    sizes = np.arange(len(starts) - 1)
+    offsets = offsets_of(np.diff(starts) * sizes)
+    return offsets[:-1] - sizes * starts[:-1], int(offsets[-1])
+
+
+def level_rows(values: Array, starts: list[int], size: int) -> Array:
+    """The values of one level, laid out as `row_bases` says, as a matrix."""
+    begin, rows = row_bases(starts)[0][size] + size * starts[size], starts[size + 1] - starts[size]
+    return values[begin : begin + size * rows].reshape(rows, size)
+
+
+@inlined
+def subset(links: Links, node: Int, size: int, position: int) -> Int:
+    """The node of `size` items without its item at `position`."""
+    return links.targets[np.uint64(links.bases[np.uint64(size)] + node * size + position)]
+
+
+@inlined
+def child(item: Array, children: Array, node: Int, wanted: Int) -> Int:
+    """The child of `node` with the item `wanted`, which must exist."""
+    if node == 0:
+        return wanted + 1
+    low = np.int64(children[np.uint64(node)])
+    if item[np.uint64(low)] == wanted:
+        return low
+    return find_child(item, low + 1, np.int64(children[np.uint64(node + 1)]), wanted)
+
+
+@compiled
+def _link(
+    item: Array, parent: Array, children: Array, skip: Array, size: int, start: int, stop: int, links: Links
+) -> None:
+    for node in range(start, stop):
+        if len(skip) and skip[node]:
+            continue
+        row, above = links.bases[size] + node * size, np.int64(parent[node])
+        for position in range(size - 1):
+            rest = np.int64(subset(links, above, size - 1, position))
+            links.targets[np.uint64(row + position)] = child(item, children, rest, item[node])
+        links.targets[row + size - 1] = above
+
+
+def link_subsets(item: Array, parent: Array, children: Array, starts: list[int], skip: Array | None = None) -> Links:
+    """Link every node, apart from those that the mask `skip` selects."""
+    bases, total = row_bases(starts)
+    links = Links(np.empty(total, np.int32), bases)
+    skipped = np.empty(0, np.bool_) if skip is None else skip
+
+    def link_level(size: int) -> None:
+        spans = even_spans(starts[size], starts[size + 1], 1 << 13)
+        over_spans(lambda start, stop: _link(item, parent, children, skipped, size, start, stop, links), spans)
+
+    for size in range(1, len(starts) - 1):
+        link_level(size)
+    return links

@@ -1,0 +1,114 @@
+"""From numbered itemsets to lists of item codes, each list in label order."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gpu_apriori_kernels.jit import compiled
+
+from ..data.labels import Label
+from ..runtime.arrays import Array, code_dtype, offsets_of
+from ..runtime.threads import even_spans, fixed_spans, over_spans
+from .lattice import Lattice
+from .links import level_rows, row_bases
+
+_CHUNK_LISTS = 1 << 22
+_LEAST_LISTS = 1 << 14
+
+
+class ItemLists(NamedTuple):
+    """A column of lists, in chunks of (offsets, codes). A code is a place in `labels`."""
+
+    chunks: list[tuple[Array, Array]]
+    labels: list[Label]
+
+
+@compiled
+def _extend_parents(
+    above: Array, first_above: int, parents: Array, origins: Array, code_at: Array, rows: Array
+) -> None:
+    """Write each row as its parent's sorted row with one more code, merged in without a branch."""
+    for row in range(len(rows)):
+        known, larger = above[np.uint64(parents[row] - first_above)], code_at[np.uint32(origins[row])]
+        for position in range(len(known)):
+            rows[row, position] = min(known[position], larger)
+            larger = max(known[position], larger)
+        rows[row, len(known)] = larger
+
+
+@compiled
+def _gather(members: Array, bases: Array, itemsets: Array, offsets: Array, codes: Array) -> None:
+    for row in range(len(itemsets)):
+        at, size = np.uint64(offsets[row]), np.uint64(offsets[row + 1] - offsets[row])
+        source = np.uint64(bases[size] + np.int64(itemsets[row]) * np.int64(size))
+        for position in range(size):
+            codes[at + position] = members[source + position]
+
+
+class Speller:
+    """Spells out the itemsets of a lattice."""
+
+    def __init__(self, lattice: Lattice) -> None:
+        self.lattice = lattice
+        self.dtype = np.dtype(np.int8 if len(lattice.labels) < 2**7 else code_dtype(len(lattice.labels)))
+        self.bases, self.n_members = row_bases(lattice.starts)
+
+    @cached_property
+    def _members(self) -> Array:
+        """The codes of every itemset, laid out like the lattice's links."""
+        lattice, starts = self.lattice, self.lattice.starts
+        members = np.empty(self.n_members, self.dtype)
+        code_at = lattice.code_of_rank.astype(self.dtype).take(lattice.trie.nodes.item) if lattice.depth else members
+
+        def spell_level(size: int) -> None:
+            above, rows = level_rows(members, starts, size - 1), level_rows(members, starts, size)
+            parents, origins = lattice.parent[starts[size] :], lattice.origin[starts[size] :]
+            over_spans(
+                lambda low, high: _extend_parents(
+                    above, starts[size - 1], parents[low:high], origins[low:high], code_at, rows[low:high]
+                ),
+                even_spans(0, len(rows), _LEAST_LISTS),
+            )
+
+        for size in range(1, lattice.depth + 1):
+            spell_level(size)
+        return members
+
+    def everything(self) -> ItemLists:
+        """Every itemset but the empty one, without a copy."""
+        chunks = []
+        for size in range(1, self.lattice.depth + 1):
+            rows = level_rows(self._members, self.lattice.starts, size)
+            for start, stop in fixed_spans(0, len(rows), _CHUNK_LISTS):
+                offsets = np.arange(0, (stop - start) * size + 1, size, dtype=np.int32)
+                chunks.append((offsets, rows[start:stop].ravel()))
+        return ItemLists(chunks, self.lattice.labels)
+
+    def these(self, itemsets: Array) -> ItemLists:
+        """The given itemsets, in the given order."""
+        if "_members" not in vars(self) and 32 * len(itemsets) < len(self.lattice):
+            chunk = self._from_parents
+        else:
+            chunk = self._from_members
+            _ = self._members, self.lattice.sizes  # Built once, here, and not by each thread.
+        spans = even_spans(0, len(itemsets), _LEAST_LISTS)
+        return ItemLists(over_spans(lambda start, stop: chunk(itemsets[start:stop]), spans), self.lattice.labels)
+
+    def _from_members(self, itemsets: Array) -> tuple[Array, Array]:
+        offsets = offsets_of(self.lattice.sizes.take(itemsets), np.int32)
+        codes = np.empty(offsets[-1], self.dtype)
+        _gather(self._members, self.bases, itemsets, offsets, codes)
+        return offsets, codes
+
+    def _from_parents(self, itemsets: Array) -> tuple[Array, Array]:
+        """For a few itemsets of many, spelling all would cost more than walking up from each."""
+        lattice = self.lattice
+        sizes = np.searchsorted(lattice.starts, itemsets, "right") - 1
+        after_all = len(lattice.labels)
+        rows = np.empty((len(itemsets), sizes.max()), self.dtype)
+        for column in rows.T:
+            codes = lattice.code_of_rank[lattice.trie.nodes.item[lattice.origin[itemsets]]]
+            column[:], itemsets = np.where(itemsets > 0, codes, after_all), lattice.parent[itemsets]
+        rows.sort(axis=1)
+        return offsets_of(sizes, np.int32), rows[rows < after_all]

@@ -1,0 +1,1 @@
+"""The compiled counting loops: arrays in, arrays out."""

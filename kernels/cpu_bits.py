@@ -1,0 +1,59 @@
+"""Bit matrices on the CPU: packing, and counting by AND and popcount."""
+
+import numpy as np
+
+from .intrinsics import count_common_bits, store_common_bits
+from .jit import Array, compiled
+
+TILE_WORDS = 512
+"""Long rows are counted a tile at a time, so that a prefix stays in the first-level cache while its siblings pass."""
+
+
+@compiled
+def pack(offsets: Array, codes: Array, ranks: Array, start: int, stop: int, bits: Array) -> None:
+    """Set bit t of row `ranks[code]` for every code of the transactions t from `start` to `stop`."""
+    for transaction in range(start, stop):
+        word, bit = np.uint64(transaction >> 6), np.uint64(1) << np.uint64(transaction & 63)
+        for code in codes[offsets[transaction] : offsets[transaction + 1]]:
+            rank = ranks[np.uint32(code)]
+            if rank >= 0:
+                bits[np.uint32(rank), word] |= bit
+
+
+@compiled
+def count_candidates(
+    bits: Array,
+    starts: Array,
+    widths: Array,
+    prefixes: Array,
+    offsets: Array,
+    extensions: Array,
+    stack: Array,
+    counts: Array,
+) -> None:
+    """Add to each candidate's count the popcount of the AND of its rows.
+
+    Group g has a matrix of `widths[g]` words a row at `bits[starts[g]:]`. Its candidates are the rows `prefixes[g]`
+    with each of `extensions[offsets[g]:offsets[g + 1]]`. Tile d of `stack` holds the AND of the first d prefix rows,
+    so neighbouring groups share what their prefixes share. Tile 0 must be all ones.
+    """
+    depth = prefixes.shape[1]
+    widest = 0
+    for width in widths:
+        widest = max(widest, width)
+    for tile in range(0, widest, TILE_WORDS):
+        for group in range(len(starts)):
+            width = widths[group]
+            if width <= tile:
+                continue
+            words, base = min(TILE_WORDS, width - tile), starts[group] + tile
+            shared = 0
+            if group > 0 and starts[group] == starts[group - 1]:
+                while shared < depth and prefixes[group, shared] == prefixes[group - 1, shared]:
+                    shared += 1
+            for level in range(shared, depth):
+                row = base + prefixes[group, level] * width
+                store_common_bits(stack, (level + 1) * TILE_WORDS, stack, level * TILE_WORDS, bits, row, words)
+            for candidate in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
+                row = base + extensions[candidate] * width
+                counts[candidate] += count_common_bits(stack, depth * TILE_WORDS, bits, row, words)

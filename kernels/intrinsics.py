@@ -1,0 +1,79 @@
+"""CPU instructions that Numba does not expose, as portable LLVM IR."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LINE_WORDS = 8
+"""Words in a 64-byte cache line. Every row of a bit matrix is a whole number of lines."""
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_LINE = ir.VectorType(_I64, LINE_WORDS)
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _addresses(context: Any, builder: Any, signature: Any, values: Any, how_many: int) -> list[Any]:
+    """The addresses named by the leading (array, index) pairs of arguments."""
+    addresses = []
+    for at in range(0, 2 * how_many, 2):
+        array = context.make_array(signature.args[at])(context, builder, values[at])
+        index = context.cast(builder, values[at + 1], signature.args[at + 1], types.int64)
+        addresses.append(builder.gep(array.data, [index]))
+    return addresses
+
+
+def _line(builder: Any, address: Any, word: Any) -> Any:
+    return builder.bitcast(builder.gep(address, [word]), _LINE.as_pointer())
+
+
+def _and_of_lines(builder: Any, left: Any, right: Any, word: Any) -> Any:
+    return builder.and_(*(builder.load(_line(builder, row, word), align=8) for row in (left, right)))
+
+
+@intrinsic
+def count_common_bits(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any, words: Any) -> Any:
+    """popcount(left[left_at:][:words] & right[right_at:][:words]), a cache line at a time."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows = _addresses(context, builder, signature, values, 2)
+        totals = cgutils.alloca_once_value(builder, ir.Constant(_LINE, None))
+        with cgutils.for_range_slice(builder, _I64(0), values[4], _I64(LINE_WORDS)) as (word, _):
+            common = _and_of_lines(builder, rows[0], rows[1], word)
+            ones = _call(builder, f"llvm.ctpop.v{LINE_WORDS}i64", _LINE, common)
+            builder.store(builder.add(builder.load(totals), ones), totals)
+        return _call(builder, f"llvm.vector.reduce.add.v{LINE_WORDS}i64", _I64, builder.load(totals))
+
+    return types.int64(left, left_at, right, right_at, types.int64), generate
+
+
+@intrinsic
+def store_common_bits(
+    typing: Any, out: Any, out_at: Any, left: Any, left_at: Any, right: Any, right_at: Any, words: Any
+) -> Any:
+    """out[out_at:][:words] = left[left_at:][:words] & right[right_at:][:words], a cache line at a time."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        rows = _addresses(context, builder, signature, values, 3)
+        with cgutils.for_range_slice(builder, _I64(0), values[6], _I64(LINE_WORDS)) as (word, _):
+            builder.store(_and_of_lines(builder, rows[1], rows[2], word), _line(builder, rows[0], word), align=8)
+
+    return types.void(out, out_at, left, left_at, right, right_at, types.int64), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading array[index] into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_addresses(context, builder, signature, values, 1)[0], cgutils.voidptr_t)
+        for_reading, keep_close, as_data = _I32(0), _I32(3), _I32(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, as_data)
+
+    return types.void(array, index), generate

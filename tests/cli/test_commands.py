@@ -1,0 +1,90 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpu_apriori as ga
+from tests import oracle
+
+
+def test_groceries_to_csv(command, data, groceries, tmp_path):
+    out = tmp_path / "rules.csv"
+    run = command("rules", data / "real/groceries.csv", "--min-support", 0.006, "--min-confidence", 0.25, "-o", out)
+    assert (run.status, run.out) == (0, "")
+    written = pd.read_csv(out, converters=dict.fromkeys([0, 1], json.loads))
+    assert len(written) == 467
+    assert oracle.columns(written) == oracle.columns(ga.apriori(groceries, 0.006).rules(0.25).to_pandas())
+
+
+def test_a_table_says_what_it_leaves_out(command, example):
+    run = command("itemsets", example, "--min-count", 100, "--show", 3)
+    total = len(ga.apriori(ga.read_transactions(example), min_count=100))
+    assert run.out.count("{") == 3
+    assert f"... and {total - 3} more" in run.out
+    assert "2,000 transactions" in run.err
+
+
+def test_labels_are_not_markup(command, tmp_path):
+    (tmp_path / "b.csv").write_text("[red]a[/red],:smile:\n[red]a[/red]\n:smile:\n")
+    assert "{:smile:, [red]a[/red]}" in command("itemsets", tmp_path / "b.csv", "--min-count", 1).out
+
+
+def test_info(command):
+    assert "cuda:" in command("info").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--min-support", 10], "use --min-count"),
+        (["--min-support", "x"], "--min-support"),
+        ([], "Give either --min-support"),
+        (["--min-count", 50, "--min-confidence", 2], "--min-confidence must be"),
+        (["--min-count", 50, "--nonsense"], "--nonsense"),
+        (["--min-count", 50, "-o", "no/such/min_count.csv"], "no/such/min_count.csv: there is no folder"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, example, arguments, words):
+    run = command("rules", example, *arguments)
+    assert run.status != 0
+    assert [line for line in run.err.splitlines() if not line.startswith("Read ")] == [run.err.splitlines()[-1]]
+    assert words in run.err
+
+
+def test_a_missing_file(command):
+    run = command("rules", "nowhere.csv", "--min-count", 1)
+    assert (run.status, run.err) == (1, "Error: nowhere.csv: No such file or directory\n")
+
+
+def test_the_input_is_never_overwritten(command, tmp_path):
+    (path := tmp_path / "b.csv").write_text("a,b\na\n")
+    assert "it is the input file" in command("rules", path, "--min-count", 1, "-o", path).err
+    assert path.read_text() == "a,b\na\n"
+
+
+def test_help_imports_no_engine():
+    code = "import sys, gpu_apriori.cli.main as m; m.main(); assert not {'numpy', 'numba'} & set(sys.modules)"
+    assert b"rules" in subprocess.check_output([sys.executable, "-c", code, "--help"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no pseudo-terminals")
+def test_a_terminal_shows_progress_and_ctrl_c_stops_quietly(tmp_path):
+    rows = np.random.default_rng(0).random((20_000, 150)) < 0.5
+    (path := tmp_path / "long.dat").write_text("\n".join(" ".join(map(str, np.flatnonzero(row))) for row in rows))
+    ours, theirs = os.openpty()
+    arguments = [sys.executable, "-m", "gpu_apriori", "itemsets", path, "--min-support", "0.02", "--backend", "cpu"]
+    process = subprocess.Popen(arguments, stderr=theirs, env={**os.environ, "TERM": "xterm"})
+    os.close(theirs)
+    shown = b""
+    while b"% of" not in shown:
+        shown += os.read(ours, 1000)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    assert b"Level" in shown
+    assert b"Traceback" not in os.read(ours, 100_000)
+    os.close(ours)

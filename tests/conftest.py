@@ -1,0 +1,35 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import gpu_apriori as ga
+from gpu_apriori.runtime.device import missing_for_cuda
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (missing := missing_for_cuda()):
+        pytest.skip("needs a CUDA device: " + missing.partition(" (")[0])
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "GPU_APRIORI_DATA" not in os.environ:
+        pytest.skip("GPU_APRIORI_DATA does not name the folder of public data")
+    return Path(os.environ["GPU_APRIORI_DATA"])
+
+
+@pytest.fixture(scope="session")
+def fimi(data):
+    return cache(lambda name: ga.read_transactions(data / "fimi" / f"{name}.dat.xz"))
+
+
+@pytest.fixture(scope="session")
+def groceries(data):
+    return ga.read_transactions(data / "real" / "groceries.csv")
+
+
+@pytest.fixture(scope="session")
+def example():
+    return Path(__file__).parents[1] / "examples" / "baskets.csv"

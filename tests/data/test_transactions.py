@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+import gpu_apriori as ga
+from tests import oracle
+
+
+def baskets_of(transactions):
+    offsets, codes, labels, _ = transactions.encoded
+    return [sorted((labels[code] for code in row), key=repr) for row in np.split(codes, offsets[1:])[:-1]]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["b", "a", "", "é\n", "007", "7"],
+        [3, 0, 1, 4_000_000],
+        [-5, 2**40, 7],
+        [2**64 - 1, 1],
+        [10**30, -1],
+        [1, "1", "a"],
+    ],
+)
+def test_items_come_back_as_they_went_in(labels):
+    found = oracle.found_itemsets(ga.apriori([labels, labels[:1]], min_count=1))
+    assert found == oracle.itemsets([labels, labels[:1]], 1)
+    assert {type(item) for itemset in found for item in itemset} == set(map(type, labels))
+
+
+def test_repeats_count_once_and_empty_baskets_count():
+    transactions = ga.Transactions.from_baskets([["a", "a", "b", "a"], [], ("b",), {"c"}, iter("d"), np.array(["a"])])
+    assert baskets_of(transactions) == [["a", "b"], [], ["b"], ["c"], ["d"], ["a"]]
+    assert (len(transactions), transactions.items) == (6, ["a", "b", "c", "d"])
+
+
+def test_missing_values_are_never_items():
+    baskets = [["a", None, float("nan"), pd.NA], [2.0, np.nan]]
+    assert baskets_of(ga.Transactions.from_baskets(baskets)) == [["a"], [2]]
+
+
+@pytest.mark.parametrize(
+    ("baskets", "words"),
+    [
+        ([["a"], "milk"], "basket 1 is the str 'milk'"),
+        ([["a"], None], "basket 1 is the NoneType"),
+        ([1, 2], "basket 0 is the int"),
+        ([{"a": 0}], "basket 0 is the dict"),
+        ("abc", "collection of baskets"),
+        ([[1.5]], "strings or integers; got 1.5"),
+        ([[["a"]]], r"strings or integers; got \['a'\]"),
+        ([[2, True]], "from_onehot"),
+    ],
+)
+def test_bad_baskets_are_refused(baskets, words):
+    with pytest.raises(ValueError, match=words):
+        ga.Transactions.from_baskets(baskets)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        np.asarray,
+        np.asfortranarray,
+        lambda matrix: matrix.astype(np.uint8),
+        lambda matrix: np.where(matrix, 1.0, np.nan),
+        lambda matrix: np.repeat(matrix, 2, axis=1)[:, ::2],
+        pd.DataFrame,
+        scipy.sparse.csr_matrix,
+        scipy.sparse.csc_array,
+        lambda matrix: scipy.sparse.coo_array(3 * matrix),
+    ],
+)
+@pytest.mark.parametrize("shape", [(0, 3), (70, 9), (2100, 600)])
+def test_one_hot_data(convert, shape):
+    matrix = np.random.default_rng(0).random(shape) < 3 / shape[1]
+    expected = ga.apriori([np.flatnonzero(row).tolist() for row in matrix], min_count=2)
+    found = ga.apriori(convert(matrix), min_count=2)
+    assert found.n == shape[0]
+    assert found.to_pandas().equals(expected.to_pandas())
+
+
+def test_stored_zeros_are_absent():
+    matrix = scipy.sparse.csr_array(([1, 0, -1, 2], [0, 1, 0, 1], [0, 2, 4]))
+    assert baskets_of(ga.Transactions.from_onehot(matrix, items=["a", "b"])) == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (np.array([[1, 2], [3, 4]]), "from_onehot"),
+        ([[0, 1, 1], [1, 0, 0]], "from_onehot"),
+        (pd.DataFrame({"order": [1, 2], "item": ["a", "b"]}), "from_long"),
+        (pd.DataFrame([[True, False]], columns=["a", "a"]), "'a'"),
+        ("baskets.csv", "read_transactions"),
+    ],
+)
+def test_apriori_takes_only_unambiguous_data(data, words):
+    with pytest.raises(ValueError, match=words):
+        ga.apriori(data, 0.5)
