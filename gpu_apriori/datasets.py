@@ -54,7 +54,7 @@ def quest(
 def categorical(n: int, n_columns: int = 40, n_values: int = 5, seed: int = 0) -> Transactions:
     """A table of independent columns, each with unevenly likely values, as items such as "c3=1"."""
     random = np.random.default_rng(seed)
-    shares = random.dirichlet(np.full(n_values, 8.0), n_columns)
+    shares = random.dirichlet(np.full(n_values, 2.0), n_columns)
     codes = np.empty((n, n_columns), np.int32)
     for column in range(n_columns):
         codes[:, column] = column * n_values + random.choice(n_values, n, p=shares[column])

@@ -1,0 +1,80 @@
+"""What the benchmarks mine."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+import gpu_apriori as ga
+
+
+class Workload(NamedTuple):
+    name: str
+    load: Any
+    support: float
+    confidence: float | None = None
+    longest: int | None = None
+
+    @property
+    def title(self):
+        confidence = f", confidence {self.confidence:g}" if self.confidence else ""
+        return f"{self.name} {100 * self.support:g}%{confidence}"
+
+
+def public(*parts):
+    return Path(os.environ["GPU_APRIORI_DATA"], *parts)
+
+
+def online_retail():
+    lines = pd.read_csv(public("real", "online_retail_full.csv.xz"), dtype=str)
+    return ga.Transactions.from_baskets(lines.groupby("InvoiceNo")["StockCode"].agg(list))
+
+
+def fimi(name, *settings):
+    return Workload(name, lambda: ga.read_transactions(public("fimi", f"{name}.dat.xz")), *settings)
+
+
+def _rows(n):
+    return f"{n // 10**6}M" if n >= 10**6 else f"{n // 1000}k"
+
+
+def quest(n, basket_len, pattern_len, support, seed):
+    load = partial(ga.datasets.quest, n, basket_len, pattern_len, seed=seed)
+    return Workload(f"Quest T{basket_len}I{pattern_len} {_rows(n)}", load, support)
+
+
+def table(n, support, seed):
+    return Workload(f"table {_rows(n)} x 40", partial(ga.datasets.categorical, n, seed=seed), support)
+
+
+SUITES = {
+    # The code was tuned on this suite, and on no other.
+    "tuning": [
+        fimi("chess", 0.5),
+        fimi("mushroom", 0.05),
+        fimi("connect", 0.7),
+        fimi("retail", 0.0001),
+        fimi("T10I4D100K", 0.0001),
+        fimi("BMS-WebView-1", 0.0006),
+        Workload("Online Retail", online_retail, 0.0025),
+        quest(100_000, 40, 10, 0.005, seed=0),
+        quest(1_000_000, 40, 10, 0.005, seed=0),
+        table(200_000, 0.02, seed=0),
+    ],
+}
+
+
+def as_matrix(transactions):
+    """The one form from which every contestant's input is made."""
+    offsets, codes, labels, _ = transactions.encoded
+    parts = np.ones(len(codes), bool), codes.astype(np.int32), offsets.astype(np.int32)
+    return scipy.sparse.csr_matrix(parts, shape=(len(transactions), len(labels))).sorted_indices()
+
+
+def as_lists(matrix):
+    items, offsets = np.arange(matrix.shape[1]).astype(object)[matrix.indices].tolist(), matrix.indptr.tolist()
+    return list(map(items.__getitem__, map(slice, offsets, offsets[1:])))
