@@ -10,3 +10,4 @@ python -m gpu_apriori info
 python -m pytest -q -m gpu
 compute-sanitizer --error-exitcode 1 python -m pytest -q -m gpu tests/counters -k "oracle and 513"
 python -m benchmarks.peers tuning --backends cuda cpu auto --peers pyfim rusket "$@"
+python -m benchmarks.scoring

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import datasets as datasets
+    from . import measures as measures
     from .data.transactions import Transactions as Transactions
     from .mining import apriori as apriori
     from .readers.reading import read_transactions as read_transactions
@@ -20,7 +22,7 @@ _HOMES = {
     "apriori": ".mining",
     "read_transactions": ".readers.reading",
 }
-_MODULES = ("datasets",)
+_MODULES = ("datasets", "measures")
 __all__ = [*_HOMES, *_MODULES]
 
 

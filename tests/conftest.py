@@ -1,4 +1,5 @@
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -6,11 +7,19 @@ import pytest
 
 import gpu_apriori as ga
 from gpu_apriori.runtime.device import missing_for_cuda
+from tests import strict_cupy
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and (missing := missing_for_cuda()):
         pytest.skip("needs a CUDA device: " + missing.partition(" (")[0])
+
+
+@pytest.fixture(params=["stand-in", pytest.param("device", marks=pytest.mark.gpu)])
+def cupy(request, monkeypatch):
+    if request.param == "stand-in":
+        monkeypatch.setitem(sys.modules, "cupy", strict_cupy.module)
+    return __import__("cupy")
 
 
 @pytest.fixture(scope="session")

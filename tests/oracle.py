@@ -69,3 +69,9 @@ def found_rules(result):
     found = dict(zip(rule_keys(frame), frame["count"].tolist(), strict=True))
     assert len(found) == len(frame) == len(result)
     return found
+
+
+def arules_keys(frame):
+    """`rule_keys` for a file from arules, which joins items with bars."""
+    sides = ([frozenset(map(str.strip, cell.split("|"))) for cell in frame[side]] for side in frame.columns[:2])
+    return list(zip(*sides, strict=True))

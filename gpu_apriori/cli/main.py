@@ -3,13 +3,13 @@
 import os
 import signal
 import sys
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 import gpu_apriori as ga
 
-from .options import Mining, Output, Reading, RuleMaking, with_groups
+from .options import Mining, Output, Reading, RuleMaking, Scoring, with_groups
 
 app = typer.Typer(
     help="Find frequent itemsets and association rules.",
@@ -38,7 +38,7 @@ def _mine(reading: Reading, mining: Mining, output: Output) -> Any:
     return ga.apriori(transactions, **vars(mining))
 
 
-def _deliver(result: Any, output: Output) -> None:
+def _deliver(result: Any, output: Output, **columns: Any) -> None:
     from ..output import preview
     from ..runtime.progress import progress
     from .display import print_table, remark
@@ -46,21 +46,39 @@ def _deliver(result: Any, output: Output) -> None:
     remark(f"Found {result.summary()}")
     if output.output:
         with progress(f"Writing {output.output}"):
-            result.write(output.output)
-        remark(f"Wrote {len(result):,} rows to {output.output}")
-    elif len(result):
-        columns = result[: output.show]._columns()
-        numeric = {name for name, column in columns.items() if hasattr(column, "dtype")}
-        print_table({name: preview.cells(column) for name, column in columns.items()}, numeric)
-        if rest := preview.remainder(output.show, len(result)):
-            print(f"{rest}. Use --show N to see them, or -o FILE to write them all.")
+            written = result.write(output.output, **columns)
+        remark(f"Wrote {written:,} rows to {output.output}")
+    elif shown := result[: output.show]:
+        cells = shown._columns(**columns)
+        numeric = {name for name, column in cells.items() if hasattr(column, "dtype")}
+        print_table({name: preview.cells(column) for name, column in cells.items()}, numeric)
+        if len(result[: output.show + 1]) > len(shown):
+            print(f"These are the first {len(shown):,}. Use --show N to see more, or -o FILE to write them all.")
+
+
+def _listed(values: list[str] | None) -> list[str]:
+    return [name.strip() for value in values or [] for name in value.split(",")]
 
 
 @app.command()
 @with_groups
-def rules(reading: Reading, mining: Mining, rule_making: RuleMaking, output: Output) -> None:
+def rules(reading: Reading, mining: Mining, rule_making: RuleMaking, scoring: Scoring, output: Output) -> None:
     """Find association rules."""
-    _deliver(_mine(reading, mining, output).rules(**vars(rule_making)), output)
+    from ..measures.registry import scores
+    from ..results.scoring import parse_conditions
+
+    order = scoring.sort or ("lift" if scoring.top else None)
+    names = ["lift", *_listed(scoring.measure), *(name + "_norm" for name in _listed(scoring.normalized))]
+    # The table shows what it was filtered and sorted by, and a bad name fails before the mining.
+    conditions = parse_conditions(scoring.where or [], scoring.strict)
+    names = list(scores([*names, *(condition.name for condition in conditions), *filter(None, [order])]))
+
+    found = _mine(reading, mining, output).rules(**vars(rule_making))
+    found = found.filter(*scoring.where or [], strict=scoring.strict)
+    if order:
+        direction = {"ascending": scoring.ascending, "strict": scoring.strict}
+        found = found.top(scoring.top, order, **direction) if scoring.top else found.sort(order, **direction)
+    _deliver(found, output, measures=names, strict=scoring.strict)
 
 
 @app.command()
@@ -68,6 +86,30 @@ def rules(reading: Reading, mining: Mining, rule_making: RuleMaking, output: Out
 def itemsets(reading: Reading, mining: Mining, output: Output) -> None:
     """Find frequent itemsets."""
     _deliver(_mine(reading, mining, output), output)
+
+
+@app.command()
+def measures(
+    name: Annotated[str | None, typer.Argument(help="A measure to explain.")] = None,
+    n: Annotated[int, typer.Option(help="The transactions, for the explanation.")] = 100,
+    n_x: Annotated[int, typer.Option(help="Those that hold the antecedent.")] = 20,
+    n_y: Annotated[int, typer.Option(help="Those that hold the consequent.")] = 40,
+) -> None:
+    """List the measures, or explain how one is normalized."""
+    from ..measures.description import describe
+    from .display import print_table
+
+    if name is None:
+        rows = [describe(ga.measures.get(each)) for each in ga.measures.names()]
+        print_table({field: [row[field] for row in rows] for field in ("name", "class", "aliases")}, set())
+        return
+    measure = ga.measures.get(name)
+    explanation = None if measure.kind == "none" else ga.measures.explain(measure, n, n_x, n_y)
+    for field, text in describe(measure).items():
+        if text:
+            print(f"{field + ':':<12}{text.strip('`')}")
+    if explanation:
+        print(f"\n{explanation}")
 
 
 @app.command()

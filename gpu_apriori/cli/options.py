@@ -32,12 +32,23 @@ class RuleMaking:
 
 
 @dataclass
+class Scoring:
+    measure: Annotated[list[str] | None, Option(help="Add a measure's column. Repeat, or list with commas.")] = None
+    normalized: Annotated[list[str] | None, Option(help="Add a measure's normalized column, NAME_norm.")] = None
+    strict: Annotated[bool, Option("--strict", help="Rescale the weak measures when normalizing.")] = False
+    where: Annotated[list[str] | None, Option(help="Keep the rules that pass, as in 'sebag_norm >= 0.5'.")] = None
+    sort: Annotated[str | None, Option(help="Sort by this measure, largest first.")] = None
+    ascending: Annotated[bool, Option("--ascending", help="Sort smallest first.")] = False
+    top: Annotated[int | None, Option(min=1, help="Keep the first rules by --sort, or by lift.")] = None
+
+
+@dataclass
 class Output:
     output: Annotated[Path | None, Option("--output", "-o", help="Write every row to this CSV file.")] = None
     show: Annotated[int, Option(min=0, help="The rows to show when there is no --output.")] = 20
 
 
-OPTION_NAMES = {field.name for group in (Reading, Mining, RuleMaking, Output) for field in fields(group)}
+OPTION_NAMES = {field.name for group in (Reading, Mining, RuleMaking, Scoring, Output) for field in fields(group)}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

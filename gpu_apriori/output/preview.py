@@ -29,12 +29,7 @@ def _rows(columns: Columns) -> list[tuple[str, ...]]:
     return list(zip(*map(cells, columns.values()), strict=True))
 
 
-def remainder(shown: int, total: int) -> str:
-    """The line that says that a preview is not everything."""
-    return f"... and {total - shown:,} more" if shown < total else ""
-
-
-def as_text(title: str, columns: Columns, total: int) -> str:
+def as_text(title: str, columns: Columns, footer: str) -> str:
     """A plain table under a title."""
     rows = _rows(columns)
     if not rows:
@@ -45,15 +40,15 @@ def as_text(title: str, columns: Columns, total: int) -> str:
         "  ".join(align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True))
         for row in [tuple(columns), *rows]
     ]
-    return "\n".join([title, *lines, remainder(len(rows), total)]).rstrip()
+    return "\n".join([title, *lines, footer]).rstrip()
 
 
-def as_html(title: str, columns: Columns, total: int) -> str:
+def as_html(title: str, columns: Columns, footer: str) -> str:
     """A notebook table under a title. The classes keep MathJax from reading a label's dollar signs."""
     rows = _rows(columns)
     head = "".join(f"<th>{html.escape(name)}</th>" for name in columns)
     body = "".join("<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(title)}</p><table><thead><tr>{head}</tr></thead>'
-        f"<tbody>{body}</tbody></table><p>{remainder(len(rows), total)}</p></div>"
+        f"<tbody>{body}</tbody></table><p>{footer}</p></div>"
     )

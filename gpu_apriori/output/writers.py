@@ -31,7 +31,16 @@ def _write_csv(batches: Iterable[Columns], stream: BinaryIO) -> None:
         pyarrow.csv.write_csv(table, stream, pyarrow.csv.WriteOptions(include_header=index == 0))
 
 
-def write(batches: Iterable[Columns], path: str | os.PathLike[str]) -> None:
-    """Write at least one batch as CSV."""
+def write(batches: Iterable[Columns], path: str | os.PathLike[str]) -> int:
+    """Write at least one batch as CSV, and return the number of rows."""
+    rows = 0
+
+    def counted() -> Iterable[Columns]:
+        nonlocal rows
+        for columns in batches:
+            rows += len(columns["count"])
+            yield columns
+
     with replacing(path) as stream:
-        _write_csv(batches, stream)
+        _write_csv(counted(), stream)
+    return rows

@@ -92,8 +92,12 @@ class Result(ABC):
         support = f"min_support={self.min_support:.6g} (min_count={self.min_count:,})"
         return f"{self.n:,} transactions; {support}{cap}, backend={self.backend}"
 
+    def _preview(self) -> tuple[str, Columns, str]:
+        shown = self[:PREVIEW_ROWS]
+        return self.summary(), shown._columns(), "..." if len(self[: PREVIEW_ROWS + 1]) > len(shown) else ""
+
     def __repr__(self) -> str:
-        return preview.as_text(self.summary(), self[:PREVIEW_ROWS]._columns(), len(self))
+        return preview.as_text(*self._preview())
 
     def _repr_html_(self) -> str:
-        return preview.as_html(self.summary(), self[:PREVIEW_ROWS]._columns(), len(self))
+        return preview.as_html(*self._preview())

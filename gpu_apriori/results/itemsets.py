@@ -11,10 +11,12 @@ from ..output import frames
 from ..runtime.arguments import optional_whole_number, share
 from ..runtime.arrays import Array
 from ..runtime.threads import fixed_spans, over_spans
+from ..search.genrules import RuleSearch
 from ..search.lattice import SMALLER_SEARCH
 from ..search.spelling import Speller
 from .base import WRITE_BATCH_ROWS, Result, Settings
-from .rules import Rules, find_rules
+from .rule_sources import RuleSource
+from .rules import Rules, RuleSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,12 +63,12 @@ class Itemsets(Result):
         """A frame with the columns itemset, count and support."""
         return frames.to_pandas(self._columns())
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write the columns of `to_pandas` as CSV."""
+    def write(self, path: str | os.PathLike[str]) -> int:
+        """Write the columns of `to_pandas` as CSV, and return the number of rows."""
         from ..output.writers import write
 
         spans = fixed_spans(0, max(1, len(self)), WRITE_BATCH_ROWS)
-        write((self[start:stop]._columns() for start, stop in spans), path)
+        return write((self[start:stop]._columns() for start, stop in spans), path)
 
     def rules(self, min_confidence: float = 0.5, *, max_consequent_len: int | None = None) -> Rules:
         """Every rule X -> Y whose items are one of these itemsets and whose confidence reaches `min_confidence`.
@@ -78,4 +80,6 @@ class Itemsets(Result):
         confidence = share("min_confidence", min_confidence, zero_allowed=True, above_one="Write 50% as 0.5")
         longest = optional_whole_number("max_consequent_len", max_consequent_len)
         itemsets = None if self._chosen is None else np.unique(self._chosen)
-        return find_rules(self._speller, self._settings, itemsets, confidence, longest)
+        search = RuleSearch(self._lattice, confidence, longest)
+        source = RuleSource(list(search.batches(itemsets)), search.make, search.count, search.write)
+        return Rules(self._speller, self._settings, RuleSettings(confidence, longest), source)

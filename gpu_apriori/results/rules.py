@@ -3,81 +3,172 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
+
+from ..measures.measure import Measure
+from ..measures.registry import Names, Score, score, scores
 from ..output import frames
-from ..runtime.arrays import Array, offsets_of
-from ..runtime.progress import progress
-from ..runtime.threads import fixed_spans, in_order, over_spans
-from ..search.genrules import RULE_BYTES, RuleArrays, RuleSearch
+from ..runtime.arguments import whole_number
+from ..runtime.arrays import Array
+from ..search.genrules import RULE_BYTES, RuleArrays
 from ..search.spelling import Speller
 from .base import WRITE_BATCH_ROWS, Result, Settings
+from .rule_sources import RuleSource, in_batches, joined
+from .scoring import Scorer, best_first, parse_conditions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FEWER_RULES = "Raise min_confidence or min_support, or set max_consequent_len."
+_COUNTED_FOR_A_SUMMARY = 300_000_000
+DEFAULT_MEASURES = ("lift",)
+
+
+@dataclass(frozen=True)
+class RuleSettings:
+    """How rules were made, and what has been done to them since."""
+
+    min_confidence: float
+    max_consequent_len: int | None
+    steps: tuple[str, ...] = ()
+
+
+def _wanted(measures: Names, normalized: Names, strict: bool) -> dict[str, Score]:
+    wanted = scores(["support", "confidence"]) | scores(measures, False, strict) | scores(normalized, True, strict)
+    wanted.pop("count", None)
+    return wanted
 
 
 class Rules(Result):
-    """Rules X -> Y, in the order of their itemsets."""
+    """Rules X -> Y, in the order of their itemsets until they are sorted.
 
-    def __init__(
-        self, speller: Speller, settings: Settings, arrays: RuleArrays, min_confidence: float, longest: int | None
-    ) -> None:
+    Wherever a measure is named, "NAME_norm" means its normalized form, and `strict` is that of `measures.normalize`.
+    """
+
+    def __init__(self, speller: Speller, settings: Settings, making: RuleSettings, source: RuleSource) -> None:
         super().__init__(speller, settings)
-        self._arrays, self.min_confidence, self.max_consequent_len = arrays, min_confidence, longest
+        self._making, self._source = making, source
+
+    @property
+    def min_confidence(self) -> float:
+        """The least confidence of a rule."""
+        return self._making.min_confidence
+
+    @property
+    def max_consequent_len(self) -> int | None:
+        """The most items that a consequent was allowed."""
+        return self._making.max_consequent_len
 
     def __len__(self) -> int:
-        return len(self._arrays.counts)
+        return self._source.count()
 
-    def _select(self, rows: slice | Array) -> Self:
-        arrays = self._arrays.select(rows)
-        return type(self)(self._speller, self._settings, arrays, self.min_confidence, self.max_consequent_len)
+    def __bool__(self) -> bool:
+        return self._source.count(0) > 0
 
     def summary(self) -> str:
-        return f"{len(self):,} rules at min_confidence={self.min_confidence:.6g} from {self._describe_search()}"
+        total = self._source.count(_COUNTED_FOR_A_SUMMARY)
+        size = f"{total:,}" if total <= _COUNTED_FOR_A_SUMMARY else f"over {_COUNTED_FOR_A_SUMMARY:,}"
+        made = f"{size} rules at min_confidence={self.min_confidence:.6g} from {self._describe_search()}"
+        return "; ".join([made, *self._making.steps])
 
-    def _columns(self) -> frames.Columns:
-        lattice, (antecedents, consequents, counts) = self._lattice, self._arrays
-        lattice.budget().require(64 * len(self), f"A frame of {len(self):,} rules", _FEWER_RULES)
-        n_x, n_y = lattice.counts[antecedents], lattice.counts[consequents]
-        return {
-            "antecedent": self._speller.these(antecedents),
-            "consequent": self._speller.these(consequents),
-            "count": counts.copy(),
-            "support": counts / self.n,
-            "confidence": counts / n_x,
-            "lift": counts * float(self.n) / (n_x * n_y.astype(float)),
-        }
+    def _arrays(self) -> RuleArrays:
+        return self._source.arrays(self._lattice.budget())
 
-    def to_pandas(self) -> pd.DataFrame:
-        """A frame with the columns antecedent, consequent, count, support, confidence and lift."""
-        return frames.to_pandas(self._columns())
+    def _derive(self, rules: RuleSource | RuleArrays, *step: str) -> Self:
+        source = rules if isinstance(rules, RuleSource) else RuleSource.of(rules)
+        return type(self)(self._speller, self._settings, replace(self._making, steps=self._making.steps + step), source)
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write the columns of `to_pandas` as CSV."""
+    def _select(self, rows: slice | Array) -> Self:
+        leading = isinstance(rows, slice) and rows == slice(rows.stop) and rows.stop is not None and rows.stop >= 0
+        if isinstance(rows, slice) and leading and self._source.held is None:
+            return self._derive(self._source.first(rows.stop))
+        return self._derive(self._arrays().select(rows))
+
+    def _keep(self, mask_of: Callable[[RuleArrays], Array], step: str) -> Self:
+        return self._derive(self._source.filtered(mask_of), step)
+
+    @property
+    def _scorer(self) -> Scorer:
+        return Scorer(self._lattice, self.min_support, self.min_confidence)
+
+    def _score(self, rules: RuleArrays, wanted: Score) -> Array:
+        return self._scorer.columns(rules, [wanted])[0]
+
+    def measure(self, name: str | Measure, *, strict: bool = False) -> Array:
+        """One measure of every rule, as a NumPy array."""
+        wanted = score(name, strict=strict)
+        self._source.require(self._lattice.budget(), RULE_BYTES + 8, "Scoring")
+        return self._score(self._arrays(), wanted)
+
+    def filter(self, *conditions: str, strict: bool = False) -> Self:
+        """The rules that meet every condition, such as "lift > 1.2" or "sebag_norm >= 0.5". NaN meets only `!=`."""
+        parsed = parse_conditions(conditions, strict)
+
+        def passes(part: RuleArrays) -> Array:
+            columns = self._scorer.columns(part, [each.score for each in parsed])
+            return np.all([each.compare(values, each.bound) for each, values in zip(parsed, columns, strict=True)], 0)
+
+        return self._keep(passes, f"where {' and '.join(conditions)}") if parsed else self
+
+    def sort(self, by: str | Measure = "lift", *, ascending: bool = False, strict: bool = False) -> Self:
+        """The rules by a measure, largest first. NaN comes last, and ties keep their order."""
+        self._source.require(self._lattice.budget(), 2 * RULE_BYTES + 28, "Sorting")
+        return self._derive(self._arrays().select(best_first(self.measure(by, strict=strict), ascending)))
+
+    def top(self, n: int, by: str | Measure = "lift", *, ascending: bool = False, strict: bool = False) -> Self:
+        """The first `n` rules of `sort`, without sorting or holding the others."""
+        length, wanted = whole_number("n", n), score(by, strict=strict)
+
+        def best(part: RuleArrays) -> RuleArrays:
+            return part.select(best_first(self._score(part, wanted), ascending, length))
+
+        leaders = RuleArrays.empty(0)
+        for contenders in in_batches(self._source.map(best), max(length, WRITE_BATCH_ROWS)):
+            leaders = best(joined([leaders, contenders]))
+        return self._derive(leaders, f"top {length:,} by {getattr(by, 'name', by)}")
+
+    def batches(self, size: int = WRITE_BATCH_ROWS) -> Iterator[Self]:
+        """The rules, `size` at a time, in constant memory however many there are."""
+        return map(self._derive, in_batches(self._source.parts(), whole_number("size", size)))
+
+    def _columns(
+        self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), strict: bool = False
+    ) -> frames.Columns:
+        wanted, lattice, speller = _wanted(measures, normalized, strict), self._lattice, self._speller
+        row_bytes = RULE_BYTES + 16 + 8 * len(wanted) + lattice.depth * speller.dtype.itemsize
+        self._source.require(lattice.budget(), row_bytes, "A frame of")
+        rules = self._arrays()
+        score_all = self._scorer.columns_where_faster if self.backend == "cuda" else self._scorer.columns
+        values = score_all(rules, list(wanted.values()))
+        sides = {"antecedent": speller.these(rules.antecedents), "consequent": speller.these(rules.consequents)}
+        return sides | {"count": rules.counts.copy()} | dict(zip(wanted, values, strict=True))
+
+    def to_pandas(
+        self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), *, strict: bool = False
+    ) -> pd.DataFrame:
+        """A frame with the columns antecedent, consequent, count, support and confidence, and the measures.
+
+        Args:
+            measures: The raw measures to add.
+            normalized: The normalized measures to add, each as the column NAME_norm.
+            strict: Whether to rescale the weak measures.
+        """
+        return frames.to_pandas(self._columns(measures, normalized, strict))
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        measures: Names = DEFAULT_MEASURES,
+        normalized: Names = (),
+        *,
+        strict: bool = False,
+    ) -> int:
+        """Write the columns of `to_pandas` as CSV, and return the number of rows."""
         from ..output.writers import write
 
-        spans = fixed_spans(0, max(1, len(self)), WRITE_BATCH_ROWS)
-        write((self[start:stop]._columns() for start, stop in spans), path)
-
-
-def find_rules(
-    speller: Speller, settings: Settings, itemsets: Array | None, min_confidence: float, longest: int | None
-) -> Rules:
-    """Run genrules twice: once to size the result, and once to fill it."""
-    with progress("Rules") as report:
-        search, budget = RuleSearch(speller.lattice, min_confidence, longest), speller.lattice.budget()
-        batches, lengths, total = list(search.batches(itemsets)), [], 0
-        for length in in_order(search.count, batches):
-            lengths.append(length)
-            total += length
-            budget.require(RULE_BYTES * total, f"At least {total:,} rules", _FEWER_RULES)
-            report(f"Rules: {total:,} so far")
-        arrays, offsets = RuleArrays.empty(total), offsets_of(lengths)
-        over_spans(
-            lambda at, after: search.write(batches[at], arrays.select(slice(offsets[at], offsets[after]))),
-            [(at, at + 1) for at, length in enumerate(lengths) if length],
-        )
-    return Rules(speller, settings, arrays, min_confidence, longest)
+        batches = chain([self[:0]], self.batches())
+        return write((batch._columns(measures, normalized, strict) for batch in batches), path)

@@ -14,7 +14,7 @@ from .links import Links, child, subset
 from .trie import spell
 
 RULE_BYTES = 16
-_BATCH_RULES = 1 << 20
+_BATCH_RULES = 1 << 19
 
 
 class RuleArrays(NamedTuple):
@@ -31,7 +31,7 @@ class RuleArrays(NamedTuple):
 
     def select(self, rows: slice | Array) -> "RuleArrays":
         """The rules that a slice, a mask or a list of positions picks."""
-        return RuleArrays(self.antecedents[rows], self.consequents[rows], self.counts[rows])
+        return RuleArrays._make(np.ascontiguousarray(column[rows]) for column in self)
 
 
 @compiled
@@ -98,6 +98,13 @@ class RuleSearch:
     def count(self, batch: RuleBatch) -> int:
         """The number of rules in a batch."""
         return self.write(batch, RuleArrays.empty(0))
+
+    def make(self, batch: RuleBatch) -> RuleArrays:
+        """The rules of a batch."""
+        rules = RuleArrays.empty(self.count(batch))
+        if len(rules.counts):
+            self.write(batch, rules)
+        return rules
 
     def write(self, batch: RuleBatch, rules: RuleArrays) -> int:
         """Fill `rules`, which has the length that `count` gave."""

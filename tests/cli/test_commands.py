@@ -25,7 +25,8 @@ def test_a_table_says_what_it_leaves_out(command, example):
     run = command("itemsets", example, "--min-count", 100, "--show", 3)
     total = len(ga.apriori(ga.read_transactions(example), min_count=100))
     assert run.out.count("{") == 3
-    assert f"... and {total - 3} more" in run.out
+    assert "These are the first 3." in run.out
+    assert f"Found {total} itemsets" in run.err
     assert "2,000 transactions" in run.err
 
 
@@ -88,3 +89,30 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_quietly(tmp_path):
     assert b"Level" in shown
     assert b"Traceback" not in os.read(ours, 100_000)
     os.close(ours)
+
+
+def test_measure_flags(command, example, tmp_path):
+    flags = [
+        "--measure",
+        "conviction,phi",
+        "--normalized",
+        "sebag",
+        "--where",
+        "kappa > 0.3",
+        "--sort",
+        "phi",
+        "--top",
+        9,
+    ]
+    assert command("rules", example, "--min-count", 60, *flags, "-o", tmp_path / "r.csv").status == 0
+    rules = ga.apriori(ga.read_transactions(example), min_count=60).rules().filter("kappa > 0.3").top(9, "phi")
+    written = pd.read_csv(tmp_path / "r.csv", converters=dict.fromkeys([0, 1], json.loads))
+    expected = rules.to_pandas(["lift", "conviction", "phi", "sebag_norm", "kappa"])
+    assert (len(written), oracle.columns(written)) == (9, oracle.columns(expected))
+
+
+def test_the_measures_command(command):
+    assert set(ga.measures.names()) <= set(command("measures").out.split())
+    assert "N = -0.666667 / mu + 1" in command("measures", "Sebag").out
+    assert "flat around independence" in command("measures", "lambda").out
+    assert "Did you mean 'sebag'" in command("measures", "sebug").err

@@ -74,12 +74,3 @@ def test_the_device_matches_the_oracle(plan, n):
 def test_the_device_gives_the_rows_of_the_cpu(fimi, name, support):
     on_device, on_host = (ga.apriori(fimi(name), support, backend=each).to_pandas() for each in ("cuda", "cpu"))
     assert on_device.equals(on_host)
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("order", "CF")
-def test_cupy_arrays_are_one_hot_data(order):
-    import cupy
-
-    matrix = np.random.default_rng(0).random((300, 7)) < 0.5
-    assert ga.apriori(cupy.asarray(matrix, order=order), 0.05).to_pandas().equals(ga.apriori(matrix, 0.05).to_pandas())

@@ -81,6 +81,13 @@ def test_one_hot_data(convert, shape):
     assert found.to_pandas().equals(expected.to_pandas())
 
 
+@pytest.mark.parametrize(("order", "dtype"), [("C", bool), ("F", np.float32)])
+def test_cupy_arrays_are_one_hot_data(cupy, order, dtype):
+    matrix = np.random.default_rng(0).random((300, 7)) < 0.5
+    on_device = cupy.asarray(matrix, dtype=dtype, order=order)
+    assert ga.apriori(on_device, 0.05).to_pandas().equals(ga.apriori(matrix, 0.05).to_pandas())
+
+
 def test_stored_zeros_are_absent():
     matrix = scipy.sparse.csr_array(([1, 0, -1, 2], [0, 1, 0, 1], [0, 2, 4]))
     assert baskets_of(ga.Transactions.from_onehot(matrix, items=["a", "b"])) == [["a"], ["b"]]

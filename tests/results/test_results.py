@@ -41,7 +41,7 @@ def test_editing_a_frame_leaves_the_result_alone():
 def test_previews_keep_labels_as_text():
     rules = ga.apriori(BASKETS, min_count=1).rules(0)
     assert repr(rules).startswith("12 rules at min_confidence=0 from 5 transactions")
-    assert repr(rules).endswith("... and 2 more")
+    assert repr(rules).endswith("\n...")
     assert "{<b>jam\\x1b}" in repr(rules)
     assert "&lt;b&gt;jam" in rules._repr_html_()
     assert "<b>" not in rules._repr_html_()

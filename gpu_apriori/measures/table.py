@@ -1,0 +1,96 @@
+"""The 2x2 table of a rule X -> Y, and the quantities that formulas share.
+
+Only NumPy's functions are named here and in the formulas. Given CuPy arrays, they hand the work to CuPy.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+Formula = Callable[..., Any]
+"""A function whose parameters are named after the quantities of `Table` that it needs."""
+
+_EXACT_IN_FLOATS, _EXACT_IN_INT64 = 9e7, 3e9  # The largest n whose square each holds exactly.
+
+
+def _exact_deviation(n: Any, n_x: Any, n_y: Any, a: Any, largest_n: float) -> Any:
+    """n * a - n_x * n_y, rounded once at most, so that its sign is always right."""
+    if largest_n <= _EXACT_IN_FLOATS:
+        return n * a - n_x * n_y
+    whole = [count.astype(np.int64) for count in (n, a, n_x, n_y)]
+    low_bits = (whole[0] * whole[1] - whole[2] * whole[3]).astype(np.float64)
+    if largest_n <= _EXACT_IN_INT64:
+        return low_bits
+    # Integers wrap around at 2^64, and floats are near enough to tell how many times.
+    return low_bits + 2.0**64 * np.rint((n * a - n_x * n_y - low_bits) / 2.0**64)
+
+
+def _branch_picker(right: Any) -> Callable[[Any, Any], Any]:
+    """`np.where(right, ...)` for floats. On the host it masks bits, since `where` mispredicts on every other rule."""
+    if not isinstance(right, np.ndarray):
+        return partial(np.where, right)
+    mask = -right.astype(np.int64)
+
+    def pick(on_right: Any, on_left: Any) -> Any:
+        bits = on_right.view(np.int64) ^ on_left.view(np.int64)
+        bits &= mask
+        bits ^= on_left.view(np.int64)
+        return bits.view(np.float64)
+
+    return pick
+
+
+def parameters(formula: Formula) -> tuple[str, ...]:
+    """The quantities that a formula needs."""
+    return formula.__code__.co_varnames[: formula.__code__.co_argcount]
+
+
+QUANTITIES: dict[str, Formula] = {
+    "b": lambda n_x, a: n_x - a,
+    "c": lambda n_y, a: n_y - a,
+    "d": lambda not_y, b: not_y - b,
+    "not_x": lambda n, n_x: n - n_x,
+    "not_y": lambda n, n_y: n - n_y,
+    "p": lambda n, n_x: n_x / n,
+    "q": lambda n, n_y: n_y / n,
+    "k": lambda n_x, a: a / n_x,
+    "D": _exact_deviation,
+    "right": lambda D: D > 0,
+    "pick": _branch_picker,
+    "lift": lambda n, n_x, n_y, a: n * a / (n_x * n_y),
+    "g": lambda D, pick, n_x, n_y, not_y: D / (n_x * pick(not_y, n_y)),
+    # |log(lift)|, accurate both near independence and near a = 0.
+    "distance": lambda D, n, n_x, n_y, a: np.log1p(abs(D) / np.minimum(n * a, n_x * n_y)),
+    "least_a": lambda n, n_x, not_y, min_support, min_confidence: np.maximum(
+        np.maximum(n_x - not_y, 1), np.maximum(n * min_support, n_x * min_confidence)
+    ),
+    "largest_n": lambda n: float(n.max()),
+}
+
+
+class Table(dict[str, Any]):
+    """Quantities by name, each computed when first needed. Give it n, n_x, n_y and a, as floats that broadcast."""
+
+    def __missing__(self, name: str) -> Any:
+        if name not in QUANTITIES:
+            raise ValueError("This measure needs more than a rule's four counts: ask Rules.to_pandas for it")
+        self[name] = self.apply(QUANTITIES[name])
+        return self[name]
+
+    def apply(self, formula: Formula, **given: Any) -> Any:
+        """Evaluate a formula on this table."""
+        return formula(*(given[name] if name in given else self[name] for name in parameters(formula)))
+
+    def at(self, a: Any) -> "Table":
+        """The table with these margins and another `a`, which may be impossible."""
+        return Table({name: self[name] for name in ("n", "n_x", "n_y", "largest_n")}, a=a)
+
+    def at_independence(self) -> "Table":
+        """The table of expected counts, with no cell found by subtraction."""
+        n, n_x, n_y, not_x, not_y = (self[name] for name in ("n", "n_x", "n_y", "not_x", "not_y"))
+        table = self.at(n_x * n_y / n)
+        zero = 0 * table["a"]
+        table.update(b=n_x * not_y / n, c=not_x * n_y / n, d=not_x * not_y / n, D=zero, k=self["q"], lift=zero + 1)
+        return table

@@ -1,0 +1,102 @@
+"""Measures of rules that are numbers in a lattice."""
+
+import operator
+import re
+import time
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+
+from ..measures.evaluation import evaluate
+from ..measures.registry import Score, score
+from ..measures.table import Table
+from ..runtime.arrays import Array, to_host
+from ..runtime.threads import fixed_spans
+from ..search.genrules import RuleArrays
+from ..search.lattice import Lattice
+
+TRIAL_RULES = 1 << 20
+_COMPARISONS = {
+    ">=": operator.ge, "<=": operator.le, "==": operator.eq, "!=": operator.ne,
+    ">": operator.gt, "<": operator.lt, "=": operator.eq,
+}  # fmt: skip
+_CONDITION = re.compile(
+    rf"\s*([^<>=!]+?)\s*({'|'.join(_COMPARISONS)})\s*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf))\s*"
+)
+
+
+class Condition(NamedTuple):
+    """A comparison of a score with a number."""
+
+    name: str
+    score: Score
+    compare: Callable[[Array, float], Array]
+    bound: float
+
+
+def parse_conditions(texts: Sequence[str], strict: bool) -> list[Condition]:
+    """Each comparison in texts such as "lift > 1.2 and sebag_norm >= 0.5"."""
+    conditions = []
+    for text in texts:
+        for clause in re.split(r"\band\b", text) if isinstance(text, str) else [""]:
+            if not (match := _CONDITION.fullmatch(clause)):
+                raise ValueError(f"A condition compares a measure with a number, as in 'lift > 1.2'; got {text!r:.80}")
+            name, comparison, bound = match.groups()
+            conditions.append(Condition(name, score(name, strict=strict), _COMPARISONS[comparison], float(bound)))
+    return conditions
+
+
+class Scorer(NamedTuple):
+    """What measures may need beyond a rule's own count."""
+
+    lattice: Lattice
+    min_support: float
+    min_confidence: float
+
+    def columns(self, rules: RuleArrays, wanted: Sequence[Score], xp: ModuleType = np) -> list[Array]:
+        """An array of `xp` for each score."""
+        n, counts = xp.asarray(float(self.lattice.n)), self.lattice.counts
+        thresholds = {"min_support": self.min_support, "min_confidence": self.min_confidence}
+
+        def table_of(start: int, stop: int) -> Table:
+            part = rules.select(slice(start, stop))
+            columns = counts.take(part.antecedents), counts.take(part.consequents), part.counts
+            n_x, n_y, a = (xp.asarray(column).astype(np.float64) for column in columns)
+            return Table(n=n, n_x=n_x, n_y=n_y, a=a, largest_n=self.lattice.n, **thresholds)
+
+        return evaluate(wanted, len(rules.counts), table_of, xp)
+
+    def columns_where_faster(self, rules: RuleArrays, wanted: Sequence[Score]) -> list[Array]:
+        """`columns`, on the GPU if a trial shows that to be faster, transfers included. CUDA must be able to run."""
+        if len(rules.counts) < 8 * TRIAL_RULES:
+            return self.columns(rules, wanted)
+        cupy = import_module("cupy")
+
+        def on(xp: ModuleType, start: int, stop: int) -> list[Array]:
+            return list(map(to_host, self.columns(rules.select(slice(start, stop)), wanted, xp)))
+
+        def seconds(xp: ModuleType) -> float:
+            on(xp, 0, 2)  # CuPy compiles each operation on its first use.
+            start = time.perf_counter()
+            on(xp, 0, TRIAL_RULES)
+            return time.perf_counter() - start
+
+        if seconds(np) <= seconds(cupy):
+            return self.columns(rules, wanted)
+        outs = [np.empty(len(rules.counts)) for _ in wanted]
+        for start, stop in fixed_spans(0, len(rules.counts), 4 * TRIAL_RULES):
+            for out, values in zip(outs, on(cupy, start, stop), strict=True):
+                out[start:stop] = values
+        return outs
+
+
+def best_first(values: Array, ascending: bool, length: int | None = None) -> Array:
+    """The positions of the first `length` values in sorted order. NaN comes last, and ties keep their order."""
+    keys = values if ascending else -values
+    if length is None or length >= len(keys):
+        return np.argsort(keys, kind="stable")
+    contenders = np.flatnonzero(~(keys > np.partition(keys, length - 1)[length - 1]))
+    return contenders[np.argsort(keys[contenders], kind="stable")[:length]]
