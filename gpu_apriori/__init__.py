@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from . import datasets as datasets
     from . import measures as measures
     from .data.transactions import Transactions as Transactions
+    from .loading import load as load
     from .mining import apriori as apriori
     from .readers.reading import read_transactions as read_transactions
     from .results.itemsets import Itemsets as Itemsets
@@ -20,6 +21,7 @@ _HOMES = {
     "Rules": ".results.rules",
     "Transactions": ".data.transactions",
     "apriori": ".mining",
+    "load": ".loading",
     "read_transactions": ".readers.reading",
 }
 _MODULES = ("datasets", "measures")

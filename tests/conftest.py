@@ -1,11 +1,14 @@
 import os
+import signal
 import sys
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import gpu_apriori as ga
+from gpu_apriori.cli.main import main
 from gpu_apriori.runtime.device import missing_for_cuda
 from tests import strict_cupy
 
@@ -42,3 +45,19 @@ def groceries(data):
 @pytest.fixture(scope="session")
 def example():
     return Path(__file__).parents[1] / "examples" / "baskets.csv"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["gpu-apriori", *map(str, arguments)])
+        status, handler = 0, signal.getsignal(signal.SIGTERM)
+        try:
+            main()
+        except SystemExit as stop:
+            status = stop.code
+        signal.signal(signal.SIGTERM, handler)
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, pairwise
 
 
 def subsets(items, least=1, most=None):
@@ -75,3 +75,8 @@ def arules_keys(frame):
     """`rule_keys` for a file from arules, which joins items with bars."""
     sides = ([frozenset(map(str.strip, cell.split("|"))) for cell in frame[side]] for side in frame.columns[:2])
     return list(zip(*sides, strict=True))
+
+
+def baskets_of(transactions):
+    offsets, codes, labels, _ = transactions.encoded
+    return [sorted((labels[code] for code in codes[start:stop]), key=repr) for start, stop in pairwise(offsets)]

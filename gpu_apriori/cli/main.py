@@ -21,7 +21,7 @@ app = typer.Typer(
 
 
 def _mine(reading: Reading, mining: Mining, output: Output) -> Any:
-    from ..output.atomic import check_destination
+    from ..runtime.atomic import check_destination
     from ..runtime.progress import progress
     from ..search.thresholds import check_support
     from .display import remark
@@ -29,12 +29,15 @@ def _mine(reading: Reading, mining: Mining, output: Output) -> Any:
     # Mistakes that need no data are reported before the wait for it.
     check_support(mining.min_support, mining.min_count)
     if output.output:
+        from ..output.writers import format_of
+
+        format_of(output.output)
         target = check_destination(output.output)
         if target.exists() and os.path.exists(reading.source) and target.samefile(reading.source):
             raise ValueError(f"Cannot write {output.output}: it is the input file")
     with progress("Reading"):
-        transactions = ga.read_transactions(**vars(reading))
-    remark(f"Read {len(transactions):,} transactions with {len(transactions.items):,} items")
+        transactions = ga.read_transactions(**reading.arguments())
+    remark(f"Read the {transactions.summary()}")
     return ga.apriori(transactions, **vars(mining))
 
 

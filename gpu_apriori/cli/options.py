@@ -10,10 +10,43 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 
+def _parse_bins(text: str) -> tuple[Any, int | list[float]]:
+    column, _, value = text.rpartition("=")
+    try:
+        return column or ..., [float(edge) for edge in value.split(",") if edge] if "," in value else int(value)
+    except ValueError:
+        raise ValueError(
+            f"--bins takes a number of bins or edges, as in 5, 'age=3' or 'age=18,65'; got {text!r}"
+        ) from None
+
+
 @dataclass
 class Reading:
     source: Annotated[str, Argument(metavar="FILE", help="The transactions, or - for standard input.")]
-    encoding: Annotated[str, Option(help="The encoding of a text file.")] = "utf-8"
+    layout: Annotated[str | None, Option(help="baskets, long, onehot or table.")] = None
+    transaction: Annotated[list[str] | None, Option(help="The column of the transaction key. Repeat for more.")] = None
+    no_transaction: Annotated[bool, Option("--no-transaction", help="No column is a transaction key.")] = False
+    item: Annotated[list[str] | None, Option(help="The column of the items. Repeat for more.")] = None
+    ignore: Annotated[list[str] | None, Option(help="A column to leave out. Repeat for more.")] = None
+    item_separator: Annotated[str | None, Option(help="What divides the items of one cell.")] = None
+    bins: Annotated[list[str] | None, Option(help="Bins of a table's numbers: 5, age=3 or age=18,40,65.")] = None
+    binning: Annotated[str | None, Option(help="quantile or width.")] = None
+    missing: Annotated[list[str] | None, Option(help="A table's value that means missing, in place of ?.")] = None
+    decimal: Annotated[str | None, Option(help="The decimal mark of a table's numbers.")] = None
+    format: Annotated[str | None, Option(help="csv, fimi, parquet, excel, jsonl, spmf or arff.")] = None
+    separator: Annotated[str | None, Option(help="What divides the cells of a line; \\t for a tab.")] = None
+    header: Annotated[bool | None, Option("--header/--no-header", help="Whether a row names the columns.")] = None
+    skip_rows: Annotated[int, Option(help="The lines to skip at the top.")] = 0
+    encoding: Annotated[str, Option(help="The encoding of text.")] = "utf-8"
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """These options as `read_transactions` takes them."""
+        arguments = dict(vars(self))
+        if arguments.pop("no_transaction"):
+            arguments["transaction"] = False
+        separator = self.separator and self.separator.replace("\\t", "\t")
+        return arguments | {"separator": separator, "bins": dict(map(_parse_bins, self.bins)) if self.bins else None}
 
 
 @dataclass
@@ -44,7 +77,9 @@ class Scoring:
 
 @dataclass
 class Output:
-    output: Annotated[Path | None, Option("--output", "-o", help="Write every row to this CSV file.")] = None
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write every row to a .csv, .parquet, .jsonl or .xlsx file.")
+    ] = None
     show: Annotated[int, Option(min=0, help="The rows to show when there is no --output.")] = 20
 
 

@@ -1,24 +1,94 @@
-"""Arrow columns into codes."""
+"""Columns as codes into their distinct values, so that parsing and checking cost nothing a row."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpu_apriori_kernels.jit import compiled
+
 from ..runtime.arrays import Array, offsets_of
+from ..runtime.arrow import arrow_numbers, numpy_view
 from ..runtime.threads import even_spans, over_spans
 
-
-def numpy_view(array: pa.Array) -> Array:
-    """Integers with no nulls, without the copy or the import of pandas that `to_numpy` may cost."""
-    dtype = np.dtype(str(array.type))
-    return np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
+_LEAST_CELLS = 1 << 17
 
 
-def merge_dictionaries(parts: list[pa.DictionaryArray]) -> tuple[Array, pa.Array]:
-    """The codes of the parts, end to end, in one dictionary, in order of first appearance."""
-    merged = pc.dictionary_encode(pa.concat_arrays([part.dictionary for part in parts]), "encode")
+class Cells(NamedTuple):
+    """Cell r is `values[codes[r]]`. Each value occurs, and stands once; a null one is a missing value.
+
+    Attributes:
+        originals: If the values mix types, and so are text here, what they were.
+    """
+
+    codes: Array
+    values: pa.Array
+    originals: list[Any] | None = None
+
+    def labels(self) -> list[Any]:
+        """The values as Python's own."""
+        return self.values.to_pylist() if self.originals is None else self.originals
+
+    def missing(self) -> Array:
+        """Which cells are missing."""
+        return numpy_view(self.values.is_null().cast(pa.uint8())).view(bool)[self.codes]
+
+    def all_differ(self) -> bool:
+        """Whether every cell has a value of its own."""
+        return len(self.values) == len(self.codes) and self.values.null_count == 0
+
+    def select(self, rows: Array) -> "Cells":
+        """The cells that a mask or a list of positions picks."""
+        codes, firsts = number_by_appearance(picked := self.codes[rows], len(self.values))
+        kept = picked[firsts]
+        originals = self.originals and [self.originals[code] for code in kept.tolist()]
+        return Cells(codes, self.values.take(arrow_numbers(kept)), originals)
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+@compiled
+def _number(keys: Array, number_of: Array, codes: Array, firsts: Array) -> int:
+    found = 0
+    for row in range(len(keys)):
+        key = np.uint32(keys[row])
+        if number_of[key] == 0:
+            firsts[found] = row
+            found += 1
+            number_of[key] = found
+        codes[row] = number_of[key] - 1
+    return found
+
+
+def number_by_appearance(keys: Array, bound: int) -> tuple[Array, Array]:
+    """Renumber integers below `bound` in order of first appearance. Also gives the row where each first appears."""
+    if bound > max(1 << 16, min(4 * len(keys), 2**31 - 1)):
+        keys = numpy_view(pc.dictionary_encode(arrow_numbers(keys)).indices)
+        bound = int(keys.max(initial=0)) + 1
+    codes, firsts = np.empty(len(keys), np.int32), np.empty(min(bound, len(keys)), np.int64)
+    return codes, firsts[: _number(np.require(keys, np.int32, ["C", "W"]), np.zeros(bound, np.int32), codes, firsts)]
+
+
+def merge_dictionaries(parts: list[pa.DictionaryArray], trim: bool = False) -> Cells:
+    """The parts, end to end. Empty text and NaN become null, and `trim` first drops the spaces around text."""
+    values = pa.concat_arrays([part.dictionary for part in parts])
+    if is_text(values.type):
+        values = pc.utf8_trim_whitespace(values) if trim else values
+        values = pc.if_else(pc.binary_length(values).cast(pa.bool_()), values, pa.nulls(len(values), values.type))
+    elif pa.types.is_floating(values.type):
+        values = pc.if_else(pc.is_nan(values), pa.nulls(len(values), values.type), values)
+    merged = pc.dictionary_encode(values, "encode")
     new_codes, firsts = numpy_view(merged.indices), offsets_of([len(part.dictionary) for part in parts])
     places = offsets_of(list(map(len, parts)))
     codes = np.empty(places[-1], np.int32)
@@ -27,19 +97,44 @@ def merge_dictionaries(parts: list[pa.DictionaryArray]) -> tuple[Array, pa.Array
         out = codes[places[index] : places[after]]
         new_codes[firsts[index] :].take(numpy_view(parts[index].indices), out=out, mode="clip")
 
-    over_spans(recode, [(index, index + 1) for index in range(len(parts))])
-    return codes, merged.dictionary
+    over_spans(recode, [(index, index + 1) for index, part in enumerate(parts) if len(part)])
+    return Cells(codes, merged.dictionary)
 
 
-def encode_column(column: Any) -> tuple[Array, pa.Array]:
-    """A code for each cell of an Arrow column, and the distinct values, null among them, that the codes stand for."""
+def _encode_integers(column: pa.ChunkedArray) -> Cells:
+    numbers = numpy_view(column.combine_chunks() if column.num_chunks > 1 else column.chunk(0))
+    least, most = int(numbers.min()), int(numbers.max())
+    if most - least < 2**31:
+        keys = np.subtract(numbers, least, dtype=np.int32 if numbers.itemsize < 4 else None)
+    else:
+        keys = numbers
+    codes, firsts = number_by_appearance(keys, most - least + 1)
+    return Cells(codes, arrow_numbers(numbers[firsts]))
+
+
+def _encode_categories(column: pa.ChunkedArray, trim: bool) -> Cells:
+    column = column.unify_dictionaries()
+    categories = column.chunk(0).dictionary
+    places = encode_column(pa.chunked_array([chunk.indices for chunk in column.chunks]))
+    values = encode_column(categories.take(places.values), trim)
+    return Cells(values.codes.take(places.codes), values.values)
+
+
+def encode_column(column: Any, trim: bool = False) -> Cells:
+    """Encode an Arrow column, on all threads."""
     column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    if column.null_count == len(column):
+        return Cells(np.zeros(len(column), np.int32), pa.nulls(min(1, len(column)), pa.string()))
+    if pa.types.is_nested(column.type):
+        raise ValueError(f"Expected a column of plain values; got one of {column.type}")
     if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+        return _encode_categories(column, trim)
+    if pa.types.is_integer(column.type) and column.null_count == 0:
+        return _encode_integers(column)
+    if pa.types.is_string_view(column.type):
+        column = column.cast(pa.large_string())
 
     def encode(start: int, stop: int) -> pa.DictionaryArray:
         return pc.dictionary_encode(column[start:stop], "encode").combine_chunks()
 
-    if len(column) == 0 or pa.types.is_null(column.type):
-        return np.zeros(len(column), np.int32), pa.nulls(min(1, len(column)))
-    return merge_dictionaries(over_spans(encode, even_spans(0, len(column), 1 << 17)))
+    return merge_dictionaries(over_spans(encode, even_spans(0, len(column), _LEAST_CELLS)), trim)

@@ -16,10 +16,11 @@ _LEAST_ENTRIES = 1 << 18
 class RawRows(NamedTuple):
     """Row r holds `values[code]` for each of `codes[offsets[r]:offsets[r + 1]]`.
 
-    Values may repeat, go unused or be missing, and a row may hold one several times.
+    Values may repeat, go unused or be missing, and a row may hold one several times. If every row has one code,
+    `offsets` may be a range.
     """
 
-    offsets: Array
+    offsets: Any
     codes: Array
     values: Any
 
@@ -64,6 +65,16 @@ def _scatter(rows: Array, codes: Array, cursors: Array, grouped: Array) -> None:
         cursors[row] += 1
 
 
+def offsets_array(rows: RawRows) -> Array:
+    """The offsets as an array."""
+    return np.arange(len(rows.offsets)) if isinstance(rows.offsets, range) else rows.offsets
+
+
+def row_lengths(rows: RawRows) -> Array:
+    """The number of codes in each row."""
+    return np.diff(offsets_array(rows))
+
+
 def _int32(values: Array) -> Array:
     return np.require(values, np.int32, ["C", "W"])
 
@@ -80,7 +91,7 @@ def group_by_row(rows: Array, codes: Array, n_rows: int) -> tuple[Array, Array]:
 
 def encode(rows: RawRows) -> Encoded:
     """Bring raw rows into the engine's form."""
-    offsets, raw = np.require(rows.offsets, np.int64, ["C", "W"]), _int32(rows.codes)
+    offsets, raw = np.require(offsets_array(rows), np.int64, ["C", "W"]), _int32(rows.codes)
     used = np.zeros(len(rows.values), np.bool_)
     over_spans(lambda start, stop: _mark_used(raw[start:stop], used), even_spans(0, len(raw), 4 * _LEAST_ENTRIES))
     found = as_labels([rows.values[code] for code in np.flatnonzero(used).tolist()])

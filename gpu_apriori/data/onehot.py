@@ -20,6 +20,15 @@ def is_sparse(matrix: Any) -> bool:
     return hasattr(matrix, "tocsr")
 
 
+def only_zeros_and_ones(matrix: Any) -> bool:
+    """Whether a dense matrix holds nothing but truth values, 0, 1 and NaN."""
+    if matrix.dtype.kind == "f":
+        return bool(((matrix == 0) | (matrix == 1) | array_module(matrix).isnan(matrix)).all())
+    if matrix.dtype.kind in "iu":
+        return matrix.size == 0 or bool(matrix.min() >= 0 and matrix.max() <= 1)
+    return matrix.dtype.kind == "b"
+
+
 def column_labels(items: Iterable[Any] | None, width: int) -> list[Label]:
     """A label for each column: strings and integers as they are, anything else as text."""
     if items is None:

@@ -3,32 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..data.labels import Label
-from ..runtime.arrays import Array, offsets_of
+from ..runtime.arrays import Array
+from ..runtime.arrow import arrow_numbers, arrow_texts
 from ..search.spelling import ItemLists
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Columns = Mapping[str, ItemLists | Array]
-
-
-def arrow_numbers(values: Array) -> pa.Array:
-    """Wrap a NumPy array. `pa.array` would import pandas, which the command can do without."""
-    values = np.ascontiguousarray(values)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
-
-
-def arrow_texts(texts: list[str]) -> pa.Array:
-    """Like `arrow_numbers`, for strings."""
-    encoded = [text.encode() for text in texts]
-    offsets = offsets_of(list(map(len, encoded)), np.int32)
-    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def _arrow_labels(labels: list[Label]) -> pa.Array | None:
@@ -82,6 +70,24 @@ def to_arrow(columns: Columns) -> pa.Table:
         for column in columns.values()
     ]
     return pa.Table.from_arrays(arrays, list(columns))
+
+
+def with_plain_lists(table: pa.Table) -> pa.Table:
+    """The table with labels in its lists, in place of codes."""
+    fields = [
+        (field.name, pa.list_(field.type.value_type.value_type)) if pa.types.is_list(field.type) else field
+        for field in table.schema
+    ]
+    return table.cast(pa.schema(fields))
+
+
+def to_polars(columns: Columns) -> Any:
+    """A Polars frame. Items that mix strings and integers become strings."""
+    try:
+        import polars
+    except ImportError as error:
+        raise ValueError("to_polars needs Polars: run `pip install polars`") from error
+    return polars.from_arrow(with_plain_lists(to_arrow(columns)))
 
 
 def to_pandas(columns: Columns) -> pd.DataFrame:

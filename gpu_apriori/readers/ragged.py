@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.cells import merge_dictionaries, numpy_view
+from ..data.cells import merge_dictionaries
 from ..data.encoding import RawRows
 from ..runtime.arrays import Array, offsets_of
+from ..runtime.arrow import numpy_view
 from ..runtime.threads import in_order
 
 _BLOCK_BYTES = 1 << 20
@@ -56,6 +57,6 @@ def split_cells(text: bytes, separator: str) -> RawRows:
         parts = [_encode(pa.array(block, pa.list_(pa.string()))) for block in blocks]
     else:
         parts = list(in_order(split, _blocks(text)))
-    codes, values = merge_dictionaries([cells for _, cells in parts])
+    cells = merge_dictionaries([encoded for _, encoded in parts], trim=True)
     offsets = offsets_of(np.concatenate([lengths for lengths, _ in parts]))
-    return RawRows(offsets, codes, [value.strip() or None for value in values.to_pylist()])
+    return RawRows(offsets, cells.codes, cells.labels())

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ..output import preview
+from ..runtime.archive import write_archive
 from ..runtime.arrays import Array
 from ..search.lattice import Lattice
 from ..search.spelling import Speller
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from ..output.frames import Columns
 
 PREVIEW_ROWS = 10
-WRITE_BATCH_ROWS = 1 << 18
+WRITE_BATCH_ROWS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,12 @@ class Result(ABC):
         if picks.ndim != 1 or (picks.size and picks.dtype.kind not in "biu"):
             raise TypeError(f"Pick rows with a slice, a mask or a list of positions, or use to_pandas(); got {rows!r}")
         return self._select(picks if picks.size else picks.astype(int))
+
+    def _save(self, path: str | os.PathLike[str], kind: str, meta: dict[str, Any], arrays: dict[str, Array]) -> None:
+        lattice = self._lattice
+        nodes = {"item": lattice.item, "parent": lattice.parent, "count": lattice.counts}
+        meta = {"n": self.n, "labels": lattice.labels, "settings": asdict(self._settings), **meta}
+        write_archive(path, kind, meta, {"code_of_rank": lattice.code_of_rank, **nodes, **arrays})
 
     def _describe_search(self) -> str:
         cap = f", max_len={self.max_len}" if self.max_len else ""

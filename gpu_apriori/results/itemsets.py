@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from .rules import Rules, RuleSettings
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 
 class Itemsets(Result):
@@ -63,12 +64,24 @@ class Itemsets(Result):
         """A frame with the columns itemset, count and support."""
         return frames.to_pandas(self._columns())
 
+    def to_arrow(self) -> pa.Table:
+        """`to_pandas`, as an Arrow table."""
+        return frames.to_arrow(self._columns())
+
+    def to_polars(self) -> Any:
+        """`to_pandas`, as a Polars frame."""
+        return frames.to_polars(self._columns())
+
     def write(self, path: str | os.PathLike[str]) -> int:
-        """Write the columns of `to_pandas` as CSV, and return the number of rows."""
+        """Write the columns of `to_pandas` as .csv, .jsonl, .parquet or .xlsx, and return the number of rows."""
         from ..output.writers import write
 
         spans = fixed_spans(0, max(1, len(self)), WRITE_BATCH_ROWS)
-        return write((self[start:stop]._columns() for start, stop in spans), path)
+        return write((self[start:stop]._columns() for start, stop in spans), path, lambda most: len(self) > most)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens. The usual suffix is .gpa."""
+        self._save(path, "itemsets", {}, {} if self._chosen is None else {"rows": self._chosen})
 
     def rules(self, min_confidence: float = 0.5, *, max_consequent_len: int | None = None) -> Rules:
         """Every rule X -> Y whose items are one of these itemsets and whose confidence reaches `min_confidence`.

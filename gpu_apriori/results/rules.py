@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from .scoring import Scorer, best_first, parse_conditions
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 _COUNTED_FOR_A_SUMMARY = 300_000_000
 DEFAULT_MEASURES = ("lift",)
@@ -159,6 +160,14 @@ class Rules(Result):
         """
         return frames.to_pandas(self._columns(measures, normalized, strict))
 
+    def to_arrow(self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), *, strict: bool = False) -> pa.Table:
+        """`to_pandas`, as an Arrow table."""
+        return frames.to_arrow(self._columns(measures, normalized, strict))
+
+    def to_polars(self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), *, strict: bool = False) -> Any:
+        """`to_pandas`, as a Polars frame."""
+        return frames.to_polars(self._columns(measures, normalized, strict))
+
     def write(
         self,
         path: str | os.PathLike[str],
@@ -167,8 +176,14 @@ class Rules(Result):
         *,
         strict: bool = False,
     ) -> int:
-        """Write the columns of `to_pandas` as CSV, and return the number of rows."""
+        """Write the columns of `to_pandas` as .csv, .jsonl, .parquet or .xlsx, and return the number of rows."""
         from ..output.writers import write
 
         batches = chain([self[:0]], self.batches())
-        return write((batch._columns(measures, normalized, strict) for batch in batches), path)
+        columns = (batch._columns(measures, normalized, strict) for batch in batches)
+        return write(columns, path, lambda most: self._source.count(most) > most)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens. The usual suffix is .gpa."""
+        arrays = dict(zip(("antecedent", "consequent", "rule_count"), self._arrays(), strict=True))
+        self._save(path, "rules", {"rule_settings": asdict(self._making)}, arrays)

@@ -11,6 +11,10 @@ from ..runtime.threads import even_spans, over_spans
 from .trie import find_child
 
 
+class MissingSubsetError(ValueError):
+    """Itemsets that did not come from a search do not hold all their subsets."""
+
+
 class Links(NamedTuple):
     """A node of k items has k links, from `targets[bases[k] + node * k]` on. Link p drops the item at position p."""
 
@@ -39,27 +43,30 @@ def subset(links: Links, node: Int, size: int, position: int) -> Int:
 
 @inlined
 def child(item: Array, children: Array, node: Int, wanted: Int) -> Int:
-    """The child of `node` with the item `wanted`, which must exist."""
+    """The child of `node` with the item `wanted`, or 0 if there is none."""
     if node == 0:
         return wanted + 1
-    low = np.int64(children[np.uint64(node)])
-    if item[np.uint64(low)] == wanted:
-        return low
-    return find_child(item, low + 1, np.int64(children[np.uint64(node + 1)]), wanted)
+    low, high = np.int64(children[np.uint64(node)]), np.int64(children[np.uint64(node + 1)])
+    if low < high and item[np.uint64(low)] != wanted:
+        low = find_child(item, low + 1, high, wanted)
+    return low if low < high and item[np.uint64(low)] == wanted else 0
 
 
 @compiled
 def _link(
     item: Array, parent: Array, children: Array, skip: Array, size: int, start: int, stop: int, links: Links
-) -> None:
+) -> bool:
     for node in range(start, stop):
         if len(skip) and skip[node]:
             continue
         row, above = links.bases[size] + node * size, np.int64(parent[node])
         for position in range(size - 1):
             rest = np.int64(subset(links, above, size - 1, position))
-            links.targets[np.uint64(row + position)] = child(item, children, rest, item[node])
+            links.targets[np.uint64(row + position)] = found = child(item, children, rest, item[node])
+            if found == 0:
+                return False
         links.targets[row + size - 1] = above
+    return True
 
 
 def link_subsets(item: Array, parent: Array, children: Array, starts: list[int], skip: Array | None = None) -> Links:
@@ -70,7 +77,8 @@ def link_subsets(item: Array, parent: Array, children: Array, starts: list[int],
 
     def link_level(size: int) -> None:
         spans = even_spans(starts[size], starts[size + 1], 1 << 13)
-        over_spans(lambda start, stop: _link(item, parent, children, skipped, size, start, stop, links), spans)
+        if not all(over_spans(lambda low, high: _link(item, parent, children, skipped, size, low, high, links), spans)):
+            raise MissingSubsetError(f"An itemset of {size} items lacks one of its subsets")
 
     for size in range(1, len(starts) - 1):
         link_level(size)

@@ -95,6 +95,16 @@ class Trie:
         self._room.counts[0] = n
         self._room.children[:] = 1
 
+    @classmethod
+    def of_nodes(cls, item: Array, parent: Array, counts: Array) -> "Trie":
+        """An unfolded trie from its nodes, the empty set first."""
+        trie = cls(int(counts[0]))
+        while (start := len(trie)) < len(item):
+            level = slice(start, int(np.searchsorted(parent, start)))
+            no_links = np.empty((level.stop - start, 0), np.int32)
+            trie.add_level([Level(item[level], parent[level], counts[level], no_links)], fold=False)
+        return trie
+
     def __len__(self) -> int:
         return self.starts[-1]
 
@@ -112,9 +122,9 @@ class Trie:
         """Append the next level, unless it is empty, and return its links."""
         start, offsets = len(self), offsets_of([len(part.item) for part in parts])
         stop = start + int(offsets[-1])
-        links = np.empty((stop - start, self.depth), np.int32)
         if stop == start:
-            return links
+            return np.empty((0, self.depth), np.int32)
+        links = np.empty((stop - start, parts[0].links.shape[1]), np.int32)
         if stop >= len(self._room.item):
             # Spare room costs nothing until it is written to.
             old, self._room = self.nodes, Nodes._make(np.empty(3 * stop, dtype) for dtype in _DTYPES)

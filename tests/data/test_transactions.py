@@ -5,11 +5,7 @@ import scipy.sparse
 
 import gpu_apriori as ga
 from tests import oracle
-
-
-def baskets_of(transactions):
-    offsets, codes, labels, _ = transactions.encoded
-    return [sorted((labels[code] for code in row), key=repr) for row in np.split(codes, offsets[1:])[:-1]]
+from tests.oracle import baskets_of
 
 
 @pytest.mark.parametrize(
@@ -98,7 +94,7 @@ def test_stored_zeros_are_absent():
     [
         (np.array([[1, 2], [3, 4]]), "from_onehot"),
         ([[0, 1, 1], [1, 0, 0]], "from_onehot"),
-        (pd.DataFrame({"order": [1, 2], "item": ["a", "b"]}), "from_long"),
+        (pd.DataFrame({"day": [1, 2], "shop": [5, 5], "item": ["a", "b"]}), "from_long"),
         (pd.DataFrame([[True, False]], columns=["a", "a"]), "'a'"),
         ("baskets.csv", "read_transactions"),
     ],

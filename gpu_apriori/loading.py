@@ -1,0 +1,76 @@
+"""`load`: what `save` wrote, checked."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .data.encoding import RawRows, encode
+from .data.labels import Label, in_label_order
+from .data.transactions import Transactions
+from .results.base import Settings
+from .results.itemsets import Itemsets
+from .results.rule_sources import RuleSource
+from .results.rules import Rules, RuleSettings
+from .runtime.archive import Archive, check, open_archive
+from .search.genrules import RuleArrays
+from .search.lattice import Lattice
+from .search.spelling import Speller
+from .search.trie import MOST_NODES, Trie
+
+
+def _labels(archive: Archive) -> list[Label]:
+    labels = archive.meta["labels"]
+    check(set(map(type, labels)) <= {str, int} and labels == in_label_order(set(labels)), "bad labels")
+    return labels
+
+
+def _transactions(archive: Archive) -> Transactions:
+    labels = _labels(archive)
+    codes = archive.integers("codes", np.int32, 0, len(labels) - 1)
+    offsets = archive.integers("offsets", np.int64, 0, len(codes))
+    check(offsets[0] == 0 and offsets[-1] == len(codes) and (np.diff(offsets) >= 0).all(), "bad offsets")
+    ids = None
+    if "ids" in archive:
+        ids = pa.ipc.open_stream(archive.integers("ids", np.uint8, 0, 255).data).read_all()
+        ids.validate(full=True)
+        check(len(ids) == len(offsets) - 1, "bad ids")
+    return Transactions(encode(RawRows(offsets, codes, labels)), archive.meta["layout"], ids, archive.meta["notes"])
+
+
+def _lattice(archive: Archive) -> Lattice:
+    labels, n = _labels(archive), archive.meta["n"]
+    code_of_rank = archive.integers("code_of_rank", np.int64, 0, len(labels) - 1, len(labels))
+    parent = archive.integers("parent", np.int32, 0, MOST_NODES)
+    item = archive.integers("item", np.int32, 0, max(0, len(labels) - 1), len(parent))
+    counts = archive.integers("count", np.int64, 0, n, len(parent))
+    keys = parent[1:].astype(np.int64) * len(labels) + item[1:]
+    singles, longer = keys[: len(labels)], slice(len(labels) + 1, None)
+    check(counts[0] == n and parent[0] == 0 and np.array_equal(singles, np.arange(len(labels))), "bad first level")
+    check((np.diff(keys) > 0).all() and (parent[1:] < np.arange(1, len(parent))).all(), "itemsets out of order")
+    check((item[longer] > item[parent[longer]]).all(), "items out of order")
+    return Lattice(Trie.of_nodes(item, parent, counts), labels, code_of_rank, None, None)
+
+
+def _restore(kind: Any, fields: dict[str, Any]) -> Any:
+    return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open the `Transactions`, `Itemsets` or `Rules` that their `save` wrote. No code in the file is run."""
+    with open_archive(path) as archive:
+        kind = archive.meta["kind"]
+        if kind == "transactions":
+            return _transactions(archive)
+        lattice, settings = _lattice(archive), _restore(Settings, archive.meta["settings"])
+        if kind == "itemsets":
+            chosen = archive.integers("rows", np.int32, 1, len(lattice) - 1) if "rows" in archive else None
+            return Itemsets(Speller(lattice), settings, chosen)
+        check(kind == "rules", f"unknown kind {kind!r}")
+        counts = archive.integers("rule_count", np.int64, 0, lattice.n)
+        sides = [
+            archive.integers(side, np.int32, 1, len(lattice) - 1, len(counts)) for side in ("antecedent", "consequent")
+        ]
+        source = RuleSource.of(RuleArrays(sides[0], sides[1], counts))
+        return Rules(Speller(lattice), settings, _restore(RuleSettings, archive.meta["rule_settings"]), source)

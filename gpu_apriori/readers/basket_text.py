@@ -1,0 +1,168 @@
+"""A basket a line. A title, a header, an id column or a count column is set aside if it plainly is one, or refused."""
+
+import re
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+
+from ..data.cells import Cells
+from ..data.encoding import RawRows, row_lengths
+from ..data.frame import find_name
+from ..data.inference import are_numbered, whole_numbers
+from ..data.item_columns import are_printed_lists, separators_within, split_baskets, split_items
+from ..data.keys import ENOUGH_ROWS, are_items, is_key_name, item_tallies, join_rows, keep_rows, row_totals
+from ..data.options import Options, Reading, listed
+from ..runtime.arrays import Array
+from ..runtime.arrow import arrow_texts
+from .dialect import Row, names_columns
+
+_LOOKAHEAD_ROWS = 2000
+
+
+def _head(rows: RawRows, length: int = _LOOKAHEAD_ROWS) -> RawRows:
+    offsets = rows.offsets[: length + 1]
+    return RawRows(offsets, rows.codes[: offsets[-1]], rows.values)
+
+
+def _from_row(rows: RawRows, start: int) -> RawRows:
+    return RawRows(rows.offsets[start:] - rows.offsets[start], rows.codes[rows.offsets[start] :], rows.values)
+
+
+def _cells_of(rows: RawRows, row: int) -> list[str]:
+    return [rows.values[code] or "" for code in rows.codes[rows.offsets[row] : rows.offsets[row + 1]]]
+
+
+def _recurring(rows: RawRows) -> Array:
+    """Which values occur more than once."""
+    return (np.bincount(rows.codes, minlength=len(rows.values)) > 1) & are_items(rows)
+
+
+def _title_rows(rows: RawRows, filled: Array) -> int:
+    """The leading rows that a blank row, the only one inside the file, sets apart from the rest."""
+    occupied = np.flatnonzero(filled)
+    gaps = np.flatnonzero(np.diff(occupied) > 1)
+    if len(gaps) != 1 or gaps[0] >= min(10, len(occupied) // 3):
+        return 0
+    start = int(occupied[gaps[0] + 1])
+    return 0 if row_totals(_head(rows, start), _recurring(rows)).any() else start
+
+
+def _header_rows(rows: RawRows, names: list[str], positions: bool) -> int:
+    """1 if the first row is plainly a header, 0 if it is plainly a basket."""
+    if len(rows.offsets) < 3:
+        return 0
+    filled, lengths = [name for name in names if name], row_lengths(rows)
+    counting = positions and are_numbered(filled) and filled[0] == "0" and len(names) == lengths.max() > 2
+    first_codes = rows.codes[: rows.offsets[1]]
+    if not counting and np.isin(first_codes[np.array(names) != ""], rows.codes[rows.offsets[1] :][: 1 << 16]).any():
+        return 0
+    recurring = row_totals(_head(rows), _recurring(rows))
+    if recurring[0] == 0 and (counting or names_columns(Row(names, 0, 0))):
+        return 1
+    if counting or (recurring[0] == 0 and np.mean(recurring[1:] == 0) < 0.05):
+        raise ValueError(
+            f"The first row, {', '.join(filled)!r:.100}, is unlike the others. If it is a header or a title, pass "
+            "header=True, with skip_rows=N for any more lines above it; if it is a basket, header=False"
+        )
+    return 0
+
+
+def _column(rows: RawRows, position: int) -> Cells:
+    """The cell at `position` of each row."""
+    texts = pa.concat_arrays([arrow_texts([value or "" for value in rows.values]), pa.nulls(1, pa.string())])
+    places = np.minimum(rows.offsets[:-1] + position, len(rows.codes) - 1)
+    codes = rows.codes[places]
+    absent = (row_lengths(rows) <= position) | ~are_items(rows)[codes]
+    return Cells(np.where(absent, len(rows.values), codes), texts).select(np.arange(len(codes)))
+
+
+def _without(rows: RawRows, positions: list[int]) -> RawRows:
+    """The rows with the cells at these positions blanked."""
+    codes = rows.codes.copy()
+    for position in positions:
+        codes[(rows.offsets[:-1] + position)[row_lengths(rows) > position]] = len(rows.values)
+    return RawRows(rows.offsets, codes, [*rows.values, None])
+
+
+def _refuse_column(position: int, example: Any) -> NoReturn:
+    raise ValueError(
+        f"The cells at position {position}, such as {example!r}, look like ids or dates. To make them "
+        f"the transaction key, pass transaction={position}; to leave them out, ignore={position}; to keep them as "
+        "items, transaction=False"
+    )
+
+
+def _role_of_column(rows: RawRows, position: int, named: str | None) -> str:
+    """Whether a leading column is an "id", a "count" or "items", judged by the first rows."""
+    rows = _head(rows)
+    cells, rest = _column(rows, position), _without(rows, [position])
+    n, tallies = len(cells.codes), item_tallies(rest)
+    if cells.values.null_count or n < 2:
+        return "items"
+    counts = whole_numbers(cells)
+    if counts is not None and np.array_equal(counts, tallies) and len(cells.values) > 1 and n >= 4:
+        return "count"
+    own, others = set(cells.labels()), {rest.values[code] for code in np.unique(rest.codes).tolist()} - {None}
+    coded = all(re.search(r"\d", text) for text in own)
+    coded_alone = coded and sum(bool(re.search(r"\d", text)) for text in others) < len(others) / 2
+    apart, shared_items = own.isdisjoint(others), tallies.sum() > 1.5 * len(others)
+    if cells.all_differ() and apart and (named or coded_alone or (coded and shared_items and n >= ENOUGH_ROWS)):
+        return "id"
+    rising = counts is not None and n >= ENOUGH_ROWS and bool(np.all(np.diff(counts) == 1))
+    if rising or (apart and (named or coded_alone or (cells.all_differ() and shared_items and n >= 4))):
+        _refuse_column(position, cells.labels()[0])
+    return "items"
+
+
+def _positions(given: Any, names: list[str]) -> list[int]:
+    return [int(name) if str(name).isdecimal() else names.index(find_name(name, names)) for name in listed(given)]
+
+
+def _split_single_cells(rows: RawRows) -> tuple[RawRows, str]:
+    """If no row has two cells, each cell may hold a whole basket."""
+    used = np.bincount(rows.codes, minlength=len(rows.values)) > 0
+    rows = rows._replace(values=[value if occurs else None for value, occurs in zip(rows.values, used, strict=True)])
+    several = separators_within(rows) or are_printed_lists(rows)
+    return split_baskets(rows) if several and item_tallies(rows).max() == 1 else (rows, "")
+
+
+def read_baskets(rows: RawRows, options: Options, header: bool | None, fimi: bool) -> Reading:
+    """Read the cells of basket lines. Blank lines are skipped."""
+    if options.item is not None:
+        raise ValueError("item='COLUMN' needs rows that all have the same columns, and these rows differ in length")
+    missing = rows.values.index(None) if None in rows.values else -1
+    filled = np.logical_or.reduceat(rows.codes != missing, np.minimum(rows.offsets[:-1], len(rows.codes) - 1))
+    filled &= row_lengths(rows) > 0
+    notes = []
+    if header is not False and (title := _title_rows(rows, filled)):
+        rows, filled = _from_row(rows, title), filled[title:]
+        notes.append("skipped a title")
+    last = len(filled) - int(filled[::-1].argmax())
+    rows = _head(rows, last) if filled[:last].all() else keep_rows(rows, filled)
+    names = _cells_of(rows, 0)
+    if header is None:
+        by_name = any(not str(name).isdecimal() for name in options.named)
+        header = by_name or bool(_header_rows(rows, names, not fimi))
+        notes.append("skipped a header" if header else "")
+    rows, names = (_from_row(rows, 1), names) if header else (rows, [])
+
+    keys, dropped = _positions(options.transaction, names), _positions(options.ignore, names)
+    while options.transaction is not False and len(rows.codes):
+        position = min(set(range(len(keys) + len(dropped) + 1)) - {*keys, *dropped})
+        named = next((name for name in names[position : position + 1] if is_key_name(name)), None)
+        role = _role_of_column(_without(_head(rows), keys + dropped), position, named)
+        if role == "items":
+            break
+        (keys if role == "id" and not keys else dropped).append(position)
+        notes.append(f"position {position} holds the {role}s")
+    columns = {names[key] if key < len(names) else str(key): _column(rows, key) for key in keys}
+    rows = _without(rows, keys + dropped) if keys or dropped else rows
+
+    if options.item_separator is not None:
+        rows = split_items(rows, options.item_separator)
+    elif item_tallies(_head(rows)).max(initial=0) == 1 and all(map(Cells.all_differ, columns.values())):
+        rows, note = _split_single_cells(rows)
+        notes.append(note)
+    rows, ids = join_rows(rows, columns) if columns else (rows, None)
+    return Reading(rows, "baskets", ids).noting(*notes)

@@ -1,0 +1,179 @@
+"""Delimited text: CSV, TSV and FIMI."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
+
+from ..data.encoding import RawRows
+from ..data.frame import Frame, show_names
+from ..data.keys import MissingKeyError
+from ..data.layouts import read_frame, wanted_columns
+from ..data.options import Options, Reading, listed
+from ..runtime.arguments import whole_number
+from .basket_text import read_baskets
+from .dialect import Row, find_header, find_separator, mostly_flags, sample_lines, sample_rows, without_title
+from .ragged import split_cells
+
+_TOTALS_ROW = rb'\n"?(?i:(grand )?totals?|sum):?"?%s[^\n]*\s*\Z'
+_INTEGER = re.compile(r"0|-?[1-9]\d*")
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """The arguments of `read_transactions` that apply only to text and to sheets."""
+
+    separator: str | None = None
+    header: bool | None = None
+    skip_rows: int = 0
+
+    def __post_init__(self) -> None:
+        whole_number("skip_rows", self.skip_rows, least=0)
+        if self.separator is not None and len(str(self.separator).encode()) != 1:
+            raise ValueError(f"separator must be one ASCII character, such as ';'; got {self.separator!r}")
+
+
+def _blank_lines(text: bytes, count: int) -> bytes:
+    """Empty the first lines, so that the others keep their numbers."""
+    return b"\n" * count + b"".join(text.split(b"\n", count)[count:]) if count else text
+
+
+def _line_of_row(text: bytes, separator: str, row: int) -> int:
+    reader = csv.reader(io.StringIO(text.decode()), delimiter=separator)
+    next(islice(filter(None, reader), row, None), None)
+    return reader.line_num
+
+
+def _parse(text: bytes, separator: str, names: list[str], wanted: list[str]) -> pa.Table:
+    """Every cell stays text, so 007, 7 and NA stay what they are."""
+    if not text.strip():
+        return pa.table(dict.fromkeys(wanted, pa.array([], pa.string())))
+    try:
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(text),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 22, 200 * len(names))),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in text),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted),
+        )
+    except pa.ArrowInvalid as error:
+        reader = csv.reader(io.StringIO(text.decode()), delimiter=separator)
+        for cells in filter(None, reader):
+            if len(cells) != len(names):
+                raise ValueError(
+                    f"Line {reader.line_num} has {len(cells)} cells where the table has {len(names)}: {cells!r:.120}. "
+                    "Mend it, or for rows of any length pass layout='baskets'"
+                ) from error
+        raise
+
+
+def _tidy(text: bytes, separator: str, header: Row | None, first: Row) -> tuple[bytes, list[str]]:
+    """Leave only the rows of data, each on its own line still."""
+    notes = ["skipped a title"] if text.split(b"\n", first.start)[: first.start] != [b""] * first.start else []
+    header_line = text.split(b"\n", first.stop)[first.start]
+    text, mark = _blank_lines(text, first.stop if header else first.start), re.escape(separator.encode())
+    if header and header_line + b"\n" in text:  # Files that were joined end to end repeat their header.
+        text = re.sub(rb"(?m)^(\xef\xbb\xbf)?" + re.escape(header_line) + b"$", b"", text)
+    if totals := re.compile(_TOTALS_ROW % mark).search(text, max(0, len(text) - (1 << 16))):
+        text = text[: totals.start()]
+        notes.append("skipped a row of totals")
+    text = re.sub(rb'\n(?=[ \t%s"])(?:[ \t%s]|"")+(?=\n|\Z)' % (mark, mark), b"\n", text)
+    if separator == " ":
+        text = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]+", b" ", text))
+    elif b' "' in text[: 1 << 16]:  # Arrow does not see a quote that follows a space.
+        text = re.sub(rb'("[^"]*")|(?<=%s) +(?=")' % mark, rb"\1", text)
+    return text, notes
+
+
+def _read_table(text: bytes, separator: str, rows: list[Row], header: Row | None, options: Options) -> Reading:
+    first = header or without_title(rows)[0]
+    body = [row for row in rows if row.start >= (first.stop if header else first.start)]
+    names = list(header.cells) if header else list(map(str, range(len(first.cells))))
+    if body and all(len(row.cells) == len(names) + 1 for row in body):
+        # R leaves the column of row names out of the header; other programs end each row with a separator.
+        names.insert(0 if any(row.cells[-1] for row in body) else len(names), "")
+    empty = [
+        place
+        for place, name in enumerate(names)
+        if not name and not any(any(row.cells[place : place + 1]) for row in body)
+    ]
+    names = [name or f"Unnamed: {place}" for place, name in enumerate(names)]
+    if len(set(names)) < len(names):
+        raise ValueError(f"The header names two columns {Counter(names).most_common(1)[0][0]!r}: {show_names(names)}")
+    wanted = wanted_columns(names, options) or [name for place, name in enumerate(names) if place not in empty]
+    text, notes = _tidy(text, separator, header, first)
+    if separator == "," and options.decimal is None and not any("," in cell for row in body for cell in row.cells):
+        options = replace(options, decimal=".")
+    try:
+        return read_frame(Frame(_parse(text, separator, names, wanted), from_text=True), options).noting(*notes)
+    except MissingKeyError as error:
+        line = _line_of_row(text, separator, error.row)
+        raise ValueError(f"Row {line} of the file has no transaction key: {error.column!r} is empty") from None
+
+
+def _headless_layout(rows: list[Row], separator: str) -> str:
+    """The layout of rows with no header, which are baskets unless they all have the same columns."""
+    rows = without_title(rows)
+    cells = [row.cells for row in rows]
+    if len({len(row) for row in cells}) > 1 or len(cells[0]) < 2 or len(cells) < 2:
+        return "baskets"
+    if mostly_flags(rows):
+        return "onehot"
+    padded = len({len(row.filled) for row in rows}) > 1 and all(
+        row.cells[: len(row.filled)] == row.filled for row in rows
+    )
+    columns = [set(column) - {""} for column in zip(*cells, strict=True)]
+    no_repeats = all(len(set(row.filled)) == len(row.filled) for row in rows)
+    mixing = sum(map(len, columns)) > len(set().union(*columns))
+    numeric_pairs = len(columns) == 2 and all(cell.isdecimal() for cell in columns[0]) and not padded
+    one_cell_baskets = len(columns) == 2 and any(set(cell) & set(",;|") for cell in columns[1])
+    if (padded and mixing) or one_cell_baskets or (no_repeats and (mixing or separator == " ") and not numeric_pairs):
+        return "baskets"
+    raise ValueError(
+        f"Every row has {len(columns)} cells and none is plainly a header; the first is {cells[0]!r:.150}. Pass "
+        "layout='baskets', layout='onehot' or layout='table', or for a row per transaction and item, transaction=0 and "
+        "item=1. If that row is a header, add header=True"
+    )
+
+
+def with_integer_items(rows: RawRows) -> RawRows:
+    """Items that are all written as plain integers become integers."""
+    used: Any = (value for value in rows.values if value is not None)
+    if not all(map(_INTEGER.fullmatch, used)):
+        return rows
+    return rows._replace(values=[value and int(value) for value in rows.values])
+
+
+def read_delimited(text: bytes, given: TextOptions, options: Options, fimi: bool = False) -> Reading:
+    """Read UTF-8 text. `fimi` says that lines of numbers between spaces are baskets, whatever their lengths."""
+    text, separator = _blank_lines(text, given.skip_rows), given.separator
+    if hint := re.match(rb"sep=(.)\n", text):  # Excel's own way to name the separator.
+        text, separator = _blank_lines(text, 1), separator or hint[1].decode()
+    blank = len(text) - len(text.lstrip(b"\n"))
+    lines = [""] * blank + sample_lines(text[blank:] if blank else text)
+    separator = separator or find_separator(lines)
+    if not (rows := sample_rows(lines, separator)):
+        raise ValueError("The file holds no rows")
+    numbers_between_spaces = separator == " " and all(map(_INTEGER.fullmatch, rows[-1].filled))
+    header = find_header(rows, options, given.header)
+    layout = options.layout or ("long" if listed(options.item) else None)
+    if header is None and layout is None:
+        plainly_baskets = (fimi and numbers_between_spaces) or listed(options.transaction) or options.item_separator
+        layout = "baskets" if plainly_baskets else _headless_layout(rows, separator)
+    note = "" if separator in ", " else f"separator {separator!r}"
+    if header is None and layout == "baskets" and not listed(options.item):
+        reading = read_baskets(split_cells(text, separator), options, given.header, numbers_between_spaces)
+        return (reading._replace(rows=with_integer_items(reading.rows)) if numbers_between_spaces else reading).noting(
+            note
+        )
+    if header is None and given.header is None and options.layout in ("long", "table") and not options.named:
+        raise ValueError(
+            f"The first row, {rows[0].cells!r:.150}, may or may not be a header: pass header=True or header=False"
+        )
+    options = replace(options, layout=layout) if header is None and not listed(options.item) else options
+    return _read_table(text, separator, rows, header, options).noting(note)

@@ -1,0 +1,27 @@
+"""Between NumPy and Arrow without a copy. PyArrow's own converters import pandas, which the command can do without."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from .arrays import Array, offsets_of
+
+
+def arrow_numbers(values: Array) -> pa.Array:
+    """Integers or floats as an Arrow array."""
+    values = np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def arrow_texts(texts: Sequence[str]) -> pa.Array:
+    """Strings as an Arrow array."""
+    encoded = [text.encode() for text in texts]
+    offsets = offsets_of(list(map(len, encoded)), np.int32)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def numpy_view(array: pa.Array) -> Array:
+    """Arrow integers with no nulls as a NumPy array."""
+    dtype = np.dtype(str(array.type))
+    return np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
