@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import scipy.sparse
 
 import gpu_apriori as ga
@@ -30,8 +29,7 @@ def public(*parts):
 
 
 def online_retail():
-    lines = pd.read_csv(public("real", "online_retail_full.csv.xz"), dtype=str)
-    return ga.Transactions.from_baskets(lines.groupby("InvoiceNo")["StockCode"].agg(list))
+    return ga.read_transactions(public("real", "online_retail_full.csv.xz"), transaction="InvoiceNo", item="StockCode")
 
 
 def fimi(name, *settings):

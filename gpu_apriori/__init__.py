@@ -9,19 +9,23 @@ if TYPE_CHECKING:
     from .data.transactions import Transactions as Transactions
     from .loading import load as load
     from .mining import apriori as apriori
+    from .mining import mine_rules as mine_rules
     from .readers.reading import read_transactions as read_transactions
     from .results.itemsets import Itemsets as Itemsets
     from .results.rules import Rules as Rules
     from .runtime.memory import MemoryLimitError as MemoryLimitError
+    from .search.constraints import Items as Items
 
 # Names load on first use, so that `gpu-apriori --help` does not wait for Numba.
 _HOMES = {
+    "Items": ".search.constraints",
     "Itemsets": ".results.itemsets",
     "MemoryLimitError": ".runtime.memory",
     "Rules": ".results.rules",
     "Transactions": ".data.transactions",
     "apriori": ".mining",
     "load": ".loading",
+    "mine_rules": ".mining",
     "read_transactions": ".readers.reading",
 }
 _MODULES = ("datasets", "measures")

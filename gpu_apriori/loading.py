@@ -50,7 +50,7 @@ def _lattice(archive: Archive) -> Lattice:
     check(counts[0] == n and parent[0] == 0 and np.array_equal(singles, np.arange(len(labels))), "bad first level")
     check((np.diff(keys) > 0).all() and (parent[1:] < np.arange(1, len(parent))).all(), "itemsets out of order")
     check((item[longer] > item[parent[longer]]).all(), "items out of order")
-    return Lattice(Trie.of_nodes(item, parent, counts), labels, code_of_rank, None, None)
+    return Lattice(Trie.of_nodes(item, parent, counts), labels, code_of_rank, archive.meta["vocabulary"])
 
 
 def _restore(kind: Any, fields: dict[str, Any]) -> Any:

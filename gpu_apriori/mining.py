@@ -1,20 +1,111 @@
-"""`apriori`: from data and thresholds to itemsets."""
+"""`apriori` and `mine_rules`: from data and thresholds to results."""
 
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .counters.choice import check_backend, open_counter
 from .data.coercion import as_transactions
+from .data.encoding import Encoded
+from .data.selection import codes_of, rows_with, take_rows
 from .results.base import Settings
 from .results.itemsets import Itemsets
+from .results.rules import Rules, rule_settings
 from .runtime.arguments import optional_whole_number
-from .runtime.memory import Budget, parse_size
-from .runtime.progress import progress
+from .runtime.arrays import Array
+from .runtime.memory import Budget, MemoryLimitError, parse_size
+from .runtime.progress import Report, progress
+from .search.constraints import Items, for_whole_rules
 from .search.lattice import Lattice
 from .search.levelwise import Search, rank_items
+from .search.recounting import recount_trie
+from .search.reshaping import with_one_more_item
 from .search.spelling import Speller
 from .search.thresholds import check_support, least_count
+from .search.trie import Trie
+
+
+@dataclass
+class _Job:
+    """A search, ready to run at any threshold."""
+
+    data: Encoded
+    constraint: Items
+    backend: str
+    limit: int | None
+    report: Report
+
+    def _lattice(self, trie: Trie, items: Array, max_len: int | None) -> Lattice:
+        codes = np.sort(items)
+        labels = [self.data.labels[code] for code in codes.tolist()]
+        return Lattice(trie, labels, np.searchsorted(codes, items), self.data.labels, max_len, self.limit)
+
+    def _search(self, data: Encoded, items: Array, min_count: int, max_len: int | None) -> tuple[Lattice, str]:
+        budget = Budget(self.limit)
+        counter = open_counter(self.backend, data, items, budget)
+        search = Search(len(data.offsets) - 1, data.item_counts[items], min_count, budget)
+        search.run(counter, max_len, self.report)
+        trie, backend = search.trie, counter.backend
+        del counter, search  # Their memory goes back before the lattice takes its own.
+        return self._lattice(trie, items, max_len), backend
+
+    def _search_around(self, code: int, items: Array, min_count: int) -> tuple[Lattice, str]:
+        """Search only the transactions with one item. Rules also need the counts of what it finds without that item."""
+        data, max_len = self.data, self.constraint.max_len
+        holders = take_rows(data, rows_with(data, [data.labels[code]]))
+        items = items[holders.item_counts[items] >= min_count]
+        others = items[items != code]
+        found, backend = self._search(holders, others, min_count, max_len and max_len - 1)
+        shape, n = Trie.of_nodes(found.item, found.parent, found.counts), len(data.offsets) - 1
+        counts = recount_trie(
+            shape, n, data.item_counts[others], open_counter(self.backend, data, others, found.budget())
+        )
+        return self._lattice(with_one_more_item(found, items.tolist().index(code), n, counts), items, None), backend
+
+    def run(self, min_count: int, min_support: float | None = None) -> Itemsets:
+        data, constraint = self.data, self.constraint
+        items = rank_items(data.item_counts * constraint.permits(data.labels), min_count)
+        required = codes_of(data, constraint.require) if constraint.require else items[:0]
+        if not np.isin(required, items).all():
+            lattice, backend = self._search(data, items[:0], min_count, None)
+        elif len(required) and constraint.max_len != 1:
+            lattice, backend = self._search_around(int(required[data.item_counts[required].argmin()]), items, min_count)
+        else:
+            lattice, backend = self._search(data, items, min_count, constraint.max_len)
+        steps = filter(None, [str(replace(constraint, max_len=None))])
+        narrowed = bool(constraint.exclude) or constraint.allow is not None
+        gaps = ["required"] * bool(constraint.require) + ["excluded"] * narrowed
+        support = min_support or min_count / max(1, lattice.n)
+        settings = Settings(support, min_count, constraint.max_len, backend, tuple(steps), tuple(gaps))
+        whole = not constraint.require and constraint.min_len == 1
+        return Itemsets(Speller(lattice), settings, None if whole else np.flatnonzero(constraint.mask(lattice)))
+
+    def run_for_top(self, k: int, floor: int) -> Itemsets:
+        """Lower the threshold until there are `k` itemsets, in steps that the growth so far suggests."""
+        counts = self.data.item_counts * self.constraint.permits(self.data.labels)
+        threshold, too_low = max(floor, int(counts.max(initial=0))), floor - 1
+        enough_above, found_above = threshold + 1, 0
+        while True:
+            try:
+                found = self.run(threshold)
+            except MemoryLimitError:
+                if threshold + 1 == enough_above:
+                    raise
+                too_low, threshold = threshold, (threshold + enough_above) // 2
+                continue
+            if len(found) >= k or threshold == floor:
+                break
+            growth = math.log(max(1, len(found)) / max(1, found_above)) / math.log(enough_above / threshold)
+            factor = min(0.99, max(0.6, (max(1, len(found)) / (2 * k)) ** (1 / max(growth, 1))))
+            enough_above, found_above = threshold, len(found)
+            threshold = min(threshold - 1, max(too_low + 1, int(threshold * factor)))
+        counts = found.counts
+        kth = int(np.partition(counts, -k)[-k]) if len(counts) >= k else threshold
+        found = found if kth == threshold else self.run(kth)
+        ties = f", and {len(found) - k:,} more tied at count {kth:,}" if len(found) > k else ""
+        return found[np.argsort(-found.counts, kind="stable")]._after(f"the top {k:,}{ties}")
 
 
 def apriori(
@@ -22,34 +113,64 @@ def apriori(
     min_support: float | None = None,
     *,
     min_count: int | None = None,
+    top_k: int | None = None,
+    min_len: int = 1,
     max_len: int | None = None,
+    require: Any = (),
+    allow: Any = None,
+    exclude: Any = (),
     backend: str = "auto",
     memory_limit: int | str | None = None,
 ) -> Itemsets:
-    """Find every itemset that enough transactions hold. Both thresholds are inclusive.
+    """Find every itemset that enough transactions hold. The thresholds are inclusive.
 
     Args:
         data: `Transactions`, a list of baskets, or a one-hot frame, array or sparse matrix.
         min_support: The least share of the transactions, above 0 and at most 1.
         min_count: The least number of transactions, in place of `min_support`.
+        top_k: Find this many of the most frequent itemsets, commonest first, and all that tie with the last. It needs
+            no threshold, and keeps to one that is given.
+        min_len: The fewest items in an itemset.
         max_len: The most items in an itemset. None sets no limit.
+        require: Items that every itemset holds.
+        allow: The only other items that an itemset may hold.
+        exclude: Items that no itemset holds.
         backend: "cuda", "cpu", "numpy", or "auto" to choose by the size of the job.
         memory_limit: What one step may allocate, in bytes or as "4GiB". The default is most of what is free.
     """
-    min_support, min_count = check_support(min_support, min_count)
-    max_len, limit = optional_whole_number("max_len", max_len), parse_size("memory_limit", memory_limit)
+    top_k = optional_whole_number("top_k", top_k)
+    min_support, min_count = check_support(min_support, min_count, optional=bool(top_k))
+    constraint, limit = Items(require, allow, exclude, min_len, max_len), parse_size("memory_limit", memory_limit)
     check_backend(backend)
     with progress("Level 1") as report:
         transactions = as_transactions(data)
-        encoded, n, budget = transactions.encoded, len(transactions), Budget(limit)
-        min_count = min_count or least_count(min_support or 1, n)
-        items = rank_items(encoded.item_counts, min_count)
-        counter = open_counter(backend, encoded, items, budget)
-        search = Search(n, encoded.item_counts[items], min_count, budget)
-        search.run(counter, max_len, report)
-        settings = Settings(min_support or min_count / max(1, n), min_count, max_len, counter.backend)
-        trie = search.trie
-        del counter, search
-        codes = np.sort(items)
-        labels = [encoded.labels[code] for code in codes.tolist()]
-        return Itemsets(Speller(Lattice(trie, labels, np.searchsorted(codes, items), max_len, limit)), settings)
+        job = _Job(transactions.encoded, constraint.resolve(transactions.encoded.labels), backend, limit, report)
+        min_count = least_count(min_support, len(transactions)) if min_support else min_count or 1
+        return job.run_for_top(top_k, min_count) if top_k else job.run(min_count, min_support)
+
+
+def mine_rules(
+    data: Any,
+    min_support: float | None = None,
+    min_confidence: float = 0.5,
+    *,
+    max_consequent_len: int | None = None,
+    antecedent: Any = None,
+    consequent: Any = None,
+    **search: Any,
+) -> Rules:
+    """`apriori(...).rules(...)` in one call, which lets the constraints on the rules narrow the search as well.
+
+    The other arguments go to `apriori`.
+    """
+    rule_settings(min_confidence, max_consequent_len)
+    data = as_transactions(data)
+    if not search.get("top_k"):
+        given = Items(*(search.get(name, default) for name, default in vars(Items()).items())).resolve(
+            data.encoded.labels
+        )
+        sides = [Items.of(side).resolve(data.encoded.labels) for side in (antecedent, consequent)]
+        search |= vars(given.narrowed_by(for_whole_rules(*sides)))
+    return apriori(data, min_support, **search).rules(
+        min_confidence, max_consequent_len=max_consequent_len, antecedent=antecedent, consequent=consequent
+    )

@@ -80,3 +80,19 @@ def arules_keys(frame):
 def baskets_of(transactions):
     offsets, codes, labels, _ = transactions.encoded
     return [sorted((labels[code] for code in codes[start:stop]), key=repr) for start, stop in pairwise(offsets)]
+
+
+def meets(items, constraint):
+    """Whether a set meets the keyword arguments of an `Items`."""
+    require, allow = set(constraint.get("require", ())), constraint.get("allow")
+    return (
+        require <= items
+        and (allow is None or items <= require | set(allow))
+        and items.isdisjoint(constraint.get("exclude", ()))
+        and constraint.get("min_len", 1) <= len(items) <= (constraint.get("max_len") or len(items))
+    )
+
+
+def best_subrule(baskets, antecedent, consequent):
+    smaller = subsets(antecedent, most=len(antecedent) - 1)
+    return max((Fraction(count(baskets, each | consequent), count(baskets, each)) for each in smaller), default=0)

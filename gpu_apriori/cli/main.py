@@ -9,7 +9,7 @@ import typer
 
 import gpu_apriori as ga
 
-from .options import Mining, Output, Reading, RuleMaking, Scoring, with_groups
+from .options import Condensing, Mining, Output, Reading, RuleMaking, Scoring, with_groups
 
 app = typer.Typer(
     help="Find frequent itemsets and association rules.",
@@ -20,14 +20,12 @@ app = typer.Typer(
 )
 
 
-def _mine(reading: Reading, mining: Mining, output: Output) -> Any:
+def _read(reading: Reading, output: Output) -> Any:
     from ..runtime.atomic import check_destination
     from ..runtime.progress import progress
-    from ..search.thresholds import check_support
     from .display import remark
 
     # Mistakes that need no data are reported before the wait for it.
-    check_support(mining.min_support, mining.min_count)
     if output.output:
         from ..output.writers import format_of
 
@@ -38,7 +36,15 @@ def _mine(reading: Reading, mining: Mining, output: Output) -> Any:
     with progress("Reading"):
         transactions = ga.read_transactions(**reading.arguments())
     remark(f"Read the {transactions.summary()}")
-    return ga.apriori(transactions, **vars(mining))
+    return transactions
+
+
+def _check(mining: Mining) -> None:
+    from ..counters.choice import check_backend
+    from ..search.thresholds import check_support
+
+    check_support(mining.min_support, mining.min_count, optional=mining.top_k is not None)
+    check_backend(mining.backend)
 
 
 def _deliver(result: Any, output: Output, **columns: Any) -> None:
@@ -63,32 +69,63 @@ def _listed(values: list[str] | None) -> list[str]:
     return [name.strip() for value in values or [] for name in value.split(",")]
 
 
+def _find_rules(transactions: Any, mining: Mining, condensing: Condensing, making: RuleMaking) -> Any:
+    options: dict[str, Any] = {side: ga.Items(*making.constraint(side)) for side in ("antecedent", "consequent")}
+    options |= {"min_confidence": making.min_confidence, "max_consequent_len": making.max_consequent_len}
+    if not making.negative and condensing == Condensing():
+        return ga.mine_rules(transactions, **vars(mining), **options)
+    found = condensing.apply(ga.apriori(transactions, **vars(mining)))
+    return (
+        found.negative_rules(transactions, backend=mining.backend, **options)
+        if making.negative
+        else found.rules(**options)
+    )
+
+
 @app.command()
 @with_groups
-def rules(reading: Reading, mining: Mining, rule_making: RuleMaking, scoring: Scoring, output: Output) -> None:
+def rules(
+    reading: Reading, mining: Mining, condensing: Condensing, making: RuleMaking, scoring: Scoring, output: Output
+) -> None:
     """Find association rules."""
     from ..measures.registry import scores
+    from ..measures.significance import check_correction
+    from ..results.rules import default_measures, rule_settings
     from ..results.scoring import parse_conditions
 
-    order = scoring.sort or ("lift" if scoring.top else None)
-    names = ["lift", *_listed(scoring.measure), *(name + "_norm" for name in _listed(scoring.normalized))]
-    # The table shows what it was filtered and sorted by, and a bad name fails before the mining.
+    _check(mining)
+    rule_settings(making.min_confidence, making.max_consequent_len)
+    check_correction(scoring.correction)
+    order = scoring.sort or (("mgk" if making.negative else "lift") if scoring.top else None)
+    names = [*default_measures(making.negative), *_listed(scoring.measure)]
+    names += [name.removesuffix("_norm") + "_norm" for name in _listed(scoring.normalized)]
+    # The table shows what it was filtered and sorted by.
     conditions = parse_conditions(scoring.where or [], scoring.strict)
     names = list(scores([*names, *(condition.name for condition in conditions), *filter(None, [order])]))
 
-    found = _mine(reading, mining, output).rules(**vars(rule_making))
+    found = _find_rules(_read(reading, output), mining, condensing, making)
+    found = found if scoring.significant is None else found.significant(scoring.significant, scoring.correction)
     found = found.filter(*scoring.where or [], strict=scoring.strict)
+    found = found.non_redundant() if scoring.non_redundant else found
     if order:
-        direction = {"ascending": scoring.ascending, "strict": scoring.strict}
+        direction = {"ascending": scoring.ascending or (making.negative and not scoring.sort), "strict": scoring.strict}
         found = found.top(scoring.top, order, **direction) if scoring.top else found.sort(order, **direction)
     _deliver(found, output, measures=names, strict=scoring.strict)
 
 
 @app.command()
 @with_groups
-def itemsets(reading: Reading, mining: Mining, output: Output) -> None:
+def itemsets(reading: Reading, mining: Mining, condensing: Condensing, output: Output) -> None:
     """Find frequent itemsets."""
-    _deliver(_mine(reading, mining, output), output)
+    _check(mining)
+    _deliver(condensing.apply(ga.apriori(_read(reading, output), **vars(mining))), output)
+
+
+@app.command()
+@with_groups
+def describe(reading: Reading) -> None:
+    """Show a file's size, density, basket lengths and commonest items."""
+    print(_read(reading, Output()).describe())
 
 
 @app.command()
@@ -99,16 +136,16 @@ def measures(
     n_y: Annotated[int, typer.Option(help="Those that hold the consequent.")] = 40,
 ) -> None:
     """List the measures, or explain how one is normalized."""
-    from ..measures.description import describe
+    from ..measures import description
     from .display import print_table
 
     if name is None:
-        rows = [describe(ga.measures.get(each)) for each in ga.measures.names()]
+        rows = [description.describe(ga.measures.get(each)) for each in ga.measures.names()]
         print_table({field: [row[field] for row in rows] for field in ("name", "class", "aliases")}, set())
         return
     measure = ga.measures.get(name)
     explanation = None if measure.kind == "none" else ga.measures.explain(measure, n, n_x, n_y)
-    for field, text in describe(measure).items():
+    for field, text in description.describe(measure).items():
         if text:
             print(f"{field + ':':<12}{text.strip('`')}")
     if explanation:

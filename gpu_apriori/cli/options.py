@@ -53,15 +53,47 @@ class Reading:
 class Mining:
     min_support: Annotated[float | None, Option(help="The least share of transactions, such as 0.01.")] = None
     min_count: Annotated[int | None, Option(help="The least number of transactions.")] = None
+    top_k: Annotated[int | None, Option(help="Find this many of the most frequent itemsets, and any ties.")] = None
+    min_len: Annotated[int, Option(help="The fewest items in an itemset.")] = 1
     max_len: Annotated[int | None, Option(help="The most items in an itemset.")] = None
+    require: Annotated[list[str] | None, Option(help="An item that every itemset holds. Repeat for more.")] = None
+    allow: Annotated[list[str] | None, Option(help="An item that an itemset may hold, if not all may.")] = None
+    exclude: Annotated[list[str] | None, Option(help="An item that no itemset holds.")] = None
     backend: Annotated[str, Option(help="auto, cuda, cpu or numpy.")] = "auto"
     memory_limit: Annotated[str | None, Option(help="What one step may allocate, such as 4GiB.")] = None
+
+
+@dataclass
+class Condensing:
+    closed: Annotated[bool, Option("--closed", help="Keep the closed itemsets.")] = False
+    maximal: Annotated[bool, Option("--maximal", help="Keep the maximal itemsets.")] = False
+    generators: Annotated[bool, Option("--generators", help="Keep the generators.")] = False
+
+    def apply(self, itemsets: Any) -> Any:
+        for kind, wanted in vars(self).items():
+            itemsets = getattr(itemsets, kind)() if wanted else itemsets
+        return itemsets
 
 
 @dataclass
 class RuleMaking:
     min_confidence: Annotated[float, Option(help="The least confidence, from 0 to 1.")] = 0.5
     max_consequent_len: Annotated[int | None, Option(help="The most items in a consequent.")] = None
+    antecedent: Annotated[list[str] | None, Option(help="An item that an antecedent may hold, if not all may.")] = None
+    antecedent_require: Annotated[list[str] | None, Option(help="An item that every antecedent holds.")] = None
+    antecedent_exclude: Annotated[list[str] | None, Option(help="An item that no antecedent holds.")] = None
+    min_antecedent_len: Annotated[int, Option(min=1, help="The fewest items in an antecedent.")] = 1
+    max_antecedent_len: Annotated[int | None, Option(min=1, help="The most items in an antecedent.")] = None
+    consequent: Annotated[list[str] | None, Option(help="An item that a consequent may hold, if not all may.")] = None
+    consequent_require: Annotated[list[str] | None, Option(help="An item that every consequent holds.")] = None
+    consequent_exclude: Annotated[list[str] | None, Option(help="An item that no consequent holds.")] = None
+    min_consequent_len: Annotated[int, Option(min=1, help="The fewest items in a consequent.")] = 1
+    negative: Annotated[bool, Option("--negative", help="Find rules X -> not Y, lowest M_GK first.")] = False
+
+    def constraint(self, side: str) -> list[Any]:
+        """The arguments of `Items` for "antecedent" or "consequent"."""
+        names = f"{side}_require", side, f"{side}_exclude", f"min_{side}_len", f"max_{side}_len"
+        return [getattr(self, name) for name in names]
 
 
 @dataclass
@@ -69,6 +101,9 @@ class Scoring:
     measure: Annotated[list[str] | None, Option(help="Add a measure's column. Repeat, or list with commas.")] = None
     normalized: Annotated[list[str] | None, Option(help="Add a measure's normalized column, NAME_norm.")] = None
     strict: Annotated[bool, Option("--strict", help="Rescale the weak measures when normalizing.")] = False
+    significant: Annotated[float | None, Option(help="Keep the rules that pass Fisher's test at this level.")] = None
+    correction: Annotated[str, Option(help="For --significant: bonferroni, holm, bh or none.")] = "bonferroni"
+    non_redundant: Annotated[bool, Option("--non-redundant", help="Drop rules that a sub-rule matches.")] = False
     where: Annotated[list[str] | None, Option(help="Keep the rules that pass, as in 'sebag_norm >= 0.5'.")] = None
     sort: Annotated[str | None, Option(help="Sort by this measure, largest first.")] = None
     ascending: Annotated[bool, Option("--ascending", help="Sort smallest first.")] = False

@@ -13,7 +13,7 @@ from .protocol import Candidates, Pairs
 
 def row_words(bits: Any) -> Any:
     """The words of a row of this many bits, in whole cache lines."""
-    return -(-bits // (64 * LINE_WORDS)) * LINE_WORDS
+    return -(-np.maximum(1, bits) // (64 * LINE_WORDS)) * LINE_WORDS
 
 
 class Rows(NamedTuple):

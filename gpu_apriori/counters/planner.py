@@ -79,13 +79,13 @@ class PlanningCounter(ABC):
     def estimate(self, outlook: Outlook) -> tuple[bool, Array]:
         """Whether the whole matrix is the cheaper way to count a level, and what each first item then costs."""
         joins, costs, entries = outlook.joins, self.costs, len(self.data.codes)
-        on_projections = joins * row_words(self.item_counts) * costs.word * (outlook.size > 2)
+        on_projections = joins * row_words(self.item_counts) * costs.word * (outlook.pairs is not None)
         if self.projected is not None:
             return False, on_projections
         on_whole, visits = joins * (self.width * costs.word), self.visit_costs * (joins > 0)
         packing = costs.pack * entries * (self.whole is None)
         indexing = costs.indexing * entries * (not self.indexed)
-        reuse = _LATER_LEVELS if outlook.size > 2 else 1.0
+        reuse = _LATER_LEVELS if outlook.pairs is not None else 1.0
         cheaper = packing + reuse * on_whole.sum() < indexing + visits.sum() + reuse * on_projections.sum()
         if cheaper and (self.whole is not None or self.width * len(joins) <= self._free_words()):
             return True, on_whole
@@ -117,11 +117,11 @@ class PlanningCounter(ABC):
                 self.projected = self._project(self.projection, 0, len(self.item_counts))
 
     def _batches(self, outlook: Outlook, times: Array) -> Array:
-        host_time_a_join, shortest_batch = 30.0 if outlook.size > 2 else 0.2, 4e5
+        host_time_a_join, shortest_batch = 30.0 if outlook.pairs is not None else 0.2, 4e5
         times = times + host_time_a_join * outlook.joins
         batch = np.clip(times.sum() / (4 * thread_count()), shortest_batch, self.costs.longest_batch)
         # Row-wise pairs are never listed, so far more of them fit in a batch.
-        most = self.costs.most_candidates * (16 if outlook.size == 2 and self.whole is None else 1)
+        most = self.costs.most_candidates * (16 if outlook.pairs is None and self.whole is None else 1)
         return np.maximum(times / batch, outlook.joins / most)
 
     def count_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:

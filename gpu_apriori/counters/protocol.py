@@ -33,7 +33,8 @@ class Outlook(NamedTuple):
     Attributes:
         size: The items in each candidate.
         joins: For each first item, a bound on its candidates.
-        pairs: For each first item, the items that its candidates may hold, now and at later levels. None for pairs.
+        pairs: For each first item, the items that its candidates may hold, now and at later levels. None if
+            the level is for `count_pairs`.
     """
 
     size: int
@@ -55,4 +56,4 @@ class Counter(Protocol):
         """The pairs that reach `min_count` among those of the first items from `start` to `stop`, and their counts."""
 
     def count(self, candidates: Candidates) -> Array:
-        """The count of each candidate of three or more items, as int64."""
+        """The count of each candidate, as int64."""

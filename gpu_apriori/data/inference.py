@@ -101,7 +101,7 @@ def infer_layout(frame: Frame, names: list[Any], keys: list[Any]) -> tuple[str, 
         categories = max(len(frame.cells(name).values) for name in names)
         few = categories <= min(_MOST_CATEGORIES, len(frame) / 5) and len(frame) >= ENOUGH_ROWS
         quantities = all(None not in map(is_present, frame.cells(name).labels()) for name in names) if few else False
-        if few and len(names) > 3 and not key_like and not quantities and not are_numbered(rest):
+        if few and len(plain) > max(3, len(names) / 2) and not key_like and not quantities and not are_numbered(rest):
             return "table", names, keys
     raise ValueError(
         f"The data does not settle its layout. Its columns are {show_names(frame.names)}, and its first row is "

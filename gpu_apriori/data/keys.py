@@ -55,7 +55,7 @@ def _counts_up(values: pa.Array) -> bool:
 
 def holds_ids(name: Any, cells: Cells) -> bool:
     """Whether a column names its rows, beyond reasonable doubt."""
-    if is_unnamed(name) and cells.values.null_count == 0:
+    if is_unnamed(name) and len(cells.values) > cells.values.null_count:
         return True
     if not cells.all_differ():
         return False

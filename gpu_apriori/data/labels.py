@@ -1,8 +1,9 @@
 """Item labels: strings or integers, as the user gave them."""
 
+import difflib
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -42,3 +43,23 @@ def in_label_order(labels: Iterable[Label]) -> list[Label]:
     except TypeError:
         ordered.sort(key=lambda label: (isinstance(label, str), label))
     return ordered
+
+
+def known_labels(items: Collection[Any], vocabulary: list[Label]) -> list[Label]:
+    """The items as the data spells them, so "7" finds the integer 7. A stranger is refused, with the nearest names."""
+    if not items:
+        return []
+    spelled = {str(label): label for label in vocabulary}
+    known, found = set(vocabulary), []
+    for label in map(as_label, items):
+        if label not in known and str(label) not in spelled:
+            nearest = difflib.get_close_matches(str(label), spelled)
+            hint = f". Did you mean {' or '.join(repr(spelled[text]) for text in nearest)}?" if nearest else ""
+            raise ValueError(f"The data has no item {label!r}{hint}")
+        found.append(label if label is not None and label in known else spelled[str(label)])
+    return found
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -39,7 +39,7 @@ def is_present(value: Any) -> bool | None:
 def _grammar(mark: str) -> str:
     group = r"[,' \x{a0}\x{202f}]" if mark == "." else r"[.' \x{a0}\x{202f}]"
     whole = rf"(0|[1-9]\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)"  # No leading zero: 007 is a code.
-    return rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    return rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$|^[-+]?[iI]nf$"
 
 
 def _share(texts: pa.Array, pattern: str) -> float:
@@ -58,7 +58,7 @@ def parse_numbers(name: Any, texts: pa.Array, decimal: str | None, few: int) -> 
         example = texts.filter(pc.match_substring_regex(texts, "[.,]"))[0].as_py()
         raise ValueError(f"In column {name!r}, {example!r} could be read two ways: pass decimal='.' or decimal=','")
     if marks:
-        digits = pc.replace_substring_regex(texts, rf"[^\d{marks[0]}eE+-]|^\+", "")
+        digits = pc.replace_substring_regex(texts, rf"[^\d{marks[0]}eEiInf+-]|^\+", "")
         return pc.replace_substring(digits, ",", ".").cast(pa.float64()).fill_null(np.nan).to_numpy()
     if len(texts) - texts.null_count > few and _share(texts, _LOOSE_NUMBER) > 0.5 and not _share(texts, r"^0\d"):
         example = texts.filter(pc.invert(pc.match_substring_regex(texts, _grammar(decimal or "."))))[0].as_py()

@@ -10,13 +10,16 @@ import numpy as np
 import pyarrow as pa
 
 from ..runtime.archive import write_archive
+from ..runtime.arguments import whole_number
 from .baskets import basket_rows
+from .description import Description, describe
 from .encoding import Encoded, encode
 from .frame import Frame, is_frame
 from .labels import Label
 from .layouts import read_frame
 from .onehot import onehot_rows
-from .options import Bins, Options, Reading
+from .options import Bins, Options, Reading, listed
+from .selection import rows_with
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,6 +134,14 @@ class Transactions:
             return pd.RangeIndex(len(self))
         keys = self.id_table.to_pandas()
         return pd.MultiIndex.from_frame(keys) if keys.shape[1] > 1 else pd.Index(keys.iloc[:, 0])
+
+    def ids_with(self, items: Any) -> pd.Index:
+        """The ids of the transactions that hold all of these items."""
+        return self.ids[rows_with(self.encoded, listed(items))]
+
+    def describe(self, top: int = 10) -> Description:
+        """The size, the density, the basket lengths and the `top` commonest items."""
+        return describe(self.encoded, whole_number("top", top, least=0))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. The usual suffix is .gpa."""

@@ -17,6 +17,7 @@ _DECREASING = "falls as the rule grows stronger"
 _MANUAL = "follows the arules manual, not its code"
 _CONSTANT = "it does not depend on how often X and Y occur together, so its three reference values coincide"
 _DISCRETE = "it exists only for whole counts, so it has no value at independence"
+_OTHER_RULES = "it compares a rule with its sub-rules, so only Rules have it"
 _NOT_A_SCORE = "it is not a score of association"
 
 M_GK: Formula = lambda g: g
@@ -91,6 +92,8 @@ BUILT_IN = [
     _like_mgk("max_confidence", lambda a, n_x, n_y: a / minimum(n_x, n_y)),
     _like_mgk("phi", lambda D, n_x, n_y, not_x, not_y: D / sqrt(n_x * n_y * (not_x * not_y)), aliases=("correlation",)),
     _like_mgk("ralambondrainy", lambda b, n: b / n, note=_DECREASING),
+    _like_mgk("negative_support", lambda b, n: b / n, source="the support of X -> not Y", note=_DECREASING),
+    _like_mgk("negative_confidence", lambda b, n_x: b / n_x, source="the confidence of X -> not Y", note=_DECREASING),
     _like_mgk("rld", lambda D, pick, n_x, n_y, not_x, not_y:
               abs(D) / pick(minimum(n_x * not_y, n_y * not_x), minimum(n_x * n_y, not_x * not_y)),
               aliases=("relative_linkage_disequilibrium",), note=_V_SHAPED),
@@ -169,6 +172,9 @@ BUILT_IN = [
     _raw_only("hyper_confidence", lambda n, n_x, n_y, a: hypergeometric(BELOW, n, n_x, n_y, a), note=_DISCRETE),
     _raw_only("corrected_std_lift", lambda a, n_x, n_y, least_a: (a - least_a) / (minimum(n_x, n_y) - least_a),
               note="it depends on the thresholds of the search, so only Rules have it"),
+    _raw_only("improvement", lambda k, best_k: k - best_k, note=_OTHER_RULES),
+    _raw_only("boost", lambda k, best_k: k / best_k, aliases=("confidence_boost",), note=_OTHER_RULES),
+    _raw_only("lic", lambda k, q, best_k: (k / q) / (best_k / q), aliases=("lift_increase",), note=_OTHER_RULES),
     _raw_only("table.n11", lambda a: a, note=_NOT_A_SCORE),
     _raw_only("table.n01", lambda c: c, note=_NOT_A_SCORE),
     _raw_only("table.n10", lambda b: b, note=_NOT_A_SCORE),

@@ -45,7 +45,7 @@ def arrow_lists(lists: ItemLists, values: pa.Array) -> pa.ChunkedArray:
 
 def python_lists(lists: ItemLists) -> list[list[Label]]:
     """The lists as Python's own."""
-    labels = np.array(lists.labels, object)
+    labels = np.fromiter(lists.labels, object)
     rows: list[list[Label]] = []
     for offsets, codes in lists.chunks:
         rows += map(labels[codes].tolist().__getitem__, map(slice, offsets[:-1].tolist(), offsets[1:].tolist()))

@@ -2,15 +2,10 @@
 
 import html
 
-from ..data.labels import Label
+from ..data.labels import Label, printable
 from ..runtime.arrays import Array
 from ..search.spelling import ItemLists
 from .frames import Columns, python_lists
-
-
-def printable(text: str) -> str:
-    """`text` with control characters spelled out, so that it cannot drive a terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def itemset_text(items: list[Label]) -> str:

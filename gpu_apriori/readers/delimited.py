@@ -22,6 +22,7 @@ from .dialect import Row, find_header, find_separator, mostly_flags, sample_line
 from .ragged import split_cells
 
 _TOTALS_ROW = rb'\n"?(?i:(grand )?totals?|sum):?"?%s[^\n]*\s*\Z'
+_UNIT = re.compile(r"[-$€£%]+|\([a-z%$€£/ ]{1,6}\)|\[[a-z%$€£/ ]{1,6}\]")
 _INTEGER = re.compile(r"0|-?[1-9]\d*")
 
 
@@ -90,6 +91,10 @@ def _tidy(text: bytes, separator: str, header: Row | None, first: Row) -> tuple[
     return text, notes
 
 
+def _is_units(row: Row) -> bool:
+    return all(map(_UNIT.fullmatch, row.filled))
+
+
 def _read_table(text: bytes, separator: str, rows: list[Row], header: Row | None, options: Options) -> Reading:
     first = header or without_title(rows)[0]
     body = [row for row in rows if row.start >= (first.stop if header else first.start)]
@@ -107,6 +112,8 @@ def _read_table(text: bytes, separator: str, rows: list[Row], header: Row | None
         raise ValueError(f"The header names two columns {Counter(names).most_common(1)[0][0]!r}: {show_names(names)}")
     wanted = wanted_columns(names, options) or [name for place, name in enumerate(names) if place not in empty]
     text, notes = _tidy(text, separator, header, first)
+    if header and len(body) > 1 and _is_units(body[0]) and not any(map(_is_units, body[1:])):
+        text, notes = _blank_lines(text, body[0].stop), [*notes, "skipped a row of units"]
     if separator == "," and options.decimal is None and not any("," in cell for row in body for cell in row.cells):
         options = replace(options, decimal=".")
     try:

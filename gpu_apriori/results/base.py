@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from copy import copy
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from ..data.labels import Label
 from ..output import preview
+from ..output.frames import Columns, python_lists
 from ..runtime.archive import write_archive
 from ..runtime.arrays import Array
 from ..search.lattice import Lattice
 from ..search.spelling import Speller
-
-if TYPE_CHECKING:
-    from ..output.frames import Columns
 
 PREVIEW_ROWS = 10
 WRITE_BATCH_ROWS = 1 << 17
@@ -24,12 +24,19 @@ WRITE_BATCH_ROWS = 1 << 17
 
 @dataclass(frozen=True)
 class Settings:
-    """How a result was mined."""
+    """How a result was mined.
+
+    Attributes:
+        steps: What has been done to it since, in words.
+        gaps: Why its lattice is not that of all the frequent itemsets: "required", "excluded" or "recounted".
+    """
 
     min_support: float
     min_count: int
     max_len: int | None
     backend: str
+    steps: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
 
 
 class Result(ABC):
@@ -89,16 +96,31 @@ class Result(ABC):
             raise TypeError(f"Pick rows with a slice, a mask or a list of positions, or use to_pandas(); got {rows!r}")
         return self._select(picks if picks.size else picks.astype(int))
 
-    def _save(self, path: str | os.PathLike[str], kind: str, meta: dict[str, Any], arrays: dict[str, Array]) -> None:
-        lattice = self._lattice
+    def _after(self, step: str) -> Self:
+        """The same rows, with one more step in their summary."""
+        result = copy(self)
+        result._settings = replace(self._settings, steps=(*self._settings.steps, step))
+        return result
+
+    def _recounted(self, backend: str) -> Settings:
+        steps, gaps = (*self._settings.steps, "recounted on these transactions"), (*self._settings.gaps, "recounted")
+        return replace(self._settings, backend=backend, steps=steps, gaps=gaps)
+
+    def _items_of(self, itemset: int) -> list[Label]:
+        return python_lists(self._speller.these(np.array([itemset], np.int32)))[0]
+
+    def _save(
+        self, path: str | os.PathLike[str], kind: str, lattice: Lattice, meta: dict[str, Any], arrays: dict[str, Array]
+    ) -> None:
         nodes = {"item": lattice.item, "parent": lattice.parent, "count": lattice.counts}
-        meta = {"n": self.n, "labels": lattice.labels, "settings": asdict(self._settings), **meta}
+        labels = {"labels": lattice.labels, "vocabulary": lattice.vocabulary}
+        meta = {"n": self.n, **labels, "settings": asdict(self._settings), **meta}
         write_archive(path, kind, meta, {"code_of_rank": lattice.code_of_rank, **nodes, **arrays})
 
     def _describe_search(self) -> str:
         cap = f", max_len={self.max_len}" if self.max_len else ""
         support = f"min_support={self.min_support:.6g} (min_count={self.min_count:,})"
-        return f"{self.n:,} transactions; {support}{cap}, backend={self.backend}"
+        return "; ".join([f"{self.n:,} transactions", f"{support}{cap}, backend={self.backend}", *self._settings.steps])
 
     def _preview(self) -> tuple[str, Columns, str]:
         shown = self[:PREVIEW_ROWS]

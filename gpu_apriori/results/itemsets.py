@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from ..data.coercion import as_transactions
 from ..output import frames
-from ..runtime.arguments import optional_whole_number, share
 from ..runtime.arrays import Array
 from ..runtime.threads import fixed_spans, over_spans
+from ..search import condensed
+from ..search.constraints import Items
 from ..search.genrules import RuleSearch
 from ..search.lattice import SMALLER_SEARCH
+from ..search.negative import find_negative_rules
+from ..search.reshaping import with_their_subsets
 from ..search.spelling import Speller
+from ..search.trie import Trie
+from .applying import Aligned
 from .base import WRITE_BATCH_ROWS, Result, Settings
 from .rule_sources import RuleSource
-from .rules import Rules, RuleSettings
+from .rules import Rules, rule_settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +35,9 @@ class Itemsets(Result):
 
     def __init__(self, speller: Speller, settings: Settings, chosen: Array | None = None) -> None:
         super().__init__(speller, settings)
-        self._chosen = chosen  # None stands for the whole lattice.
+        self._chosen = (
+            None if chosen is None else chosen.astype(np.int32, copy=False)
+        )  # None stands for the whole lattice.
 
     def __len__(self) -> int:
         return len(self._lattice) - 1 if self._chosen is None else len(self._chosen)
@@ -39,8 +48,20 @@ class Itemsets(Result):
         elif isinstance(rows, slice):
             chosen = np.arange(*rows.indices(len(self)), dtype=np.int32) + 1
         else:
-            chosen = np.arange(1, len(self._lattice), dtype=np.int32)[rows]
+            chosen = self._numbers()[rows]
         return type(self)(self._speller, self._settings, chosen)
+
+    @property
+    def counts(self) -> Array:
+        """The count of each itemset."""
+        return self._lattice.counts[self._numbers()]
+
+    def _numbers(self) -> Array:
+        return np.arange(1, len(self._lattice), dtype=np.int32) if self._chosen is None else self._chosen
+
+    def _among(self, itemsets: Array, step: str) -> Self:
+        chosen = itemsets if self._chosen is None else self._chosen[np.isin(self._chosen, itemsets, kind="table")]
+        return type(self)(self._speller, self._settings, chosen)._after(step)
 
     def summary(self) -> str:
         return f"{len(self):,} itemsets from {self._describe_search()}"
@@ -54,7 +75,7 @@ class Itemsets(Result):
 
         def fill(start: int, stop: int) -> None:
             node_counts.take(origins[start:stop], out=counts[start:stop], mode="clip")
-            np.divide(counts[start:stop], lattice.n, out=supports[start:stop])
+            np.divide(counts[start:stop], lattice.n or np.nan, out=supports[start:stop])
 
         over_spans(fill, fixed_spans(0, len(self), 1 << 17))
         lists = speller.everything() if chosen is None else speller.these(chosen)
@@ -81,18 +102,123 @@ class Itemsets(Result):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. The usual suffix is .gpa."""
-        self._save(path, "itemsets", {}, {} if self._chosen is None else {"rows": self._chosen})
+        self._save(path, "itemsets", self._lattice, {}, {} if self._chosen is None else {"rows": self._chosen})
 
-    def rules(self, min_confidence: float = 0.5, *, max_consequent_len: int | None = None) -> Rules:
+    def _closed_or_maximal(self, kind: str) -> Self:
+        """Both depend on supersets, so the search must have seen them all."""
+        lattice, cap, gaps = self._lattice, self.max_len, self._settings.gaps
+        at_the_cap = len(lattice) - lattice.starts[-2] if lattice.depth == cap else 0
+        # A larger itemset would have `cap` subsets at the cap with any one of its items.
+        if cap and at_the_cap >= cap:
+            reason = f"max_len={cap} hides their supersets. Mine without it, and filter by length afterwards"
+        elif "excluded" in gaps:
+            reason = "the items left out hide their supersets. Mine with all items, and filter afterwards"
+        elif "recounted" in gaps:
+            reason = "they were chosen on other data. Mine these transactions instead"
+        else:
+            return self._among(condensed.closed_or_maximal(lattice, kind == "closed"), kind)
+        raise ValueError(f"Cannot tell which itemsets are {kind}: {reason}")
+
+    def closed(self) -> Self:
+        """The itemsets that have no superset with the same count."""
+        return self._closed_or_maximal("closed")
+
+    def maximal(self) -> Self:
+        """The itemsets that have no frequent superset."""
+        return self._closed_or_maximal("maximal")
+
+    def generators(self) -> Self:
+        """The itemsets that have no subset, the empty one included, with the same count."""
+        return self._among(condensed.generators(self._lattice), "generators")
+
+    def filter(
+        self, *, require: Any = (), allow: Any = None, exclude: Any = (), min_len: int = 1, max_len: int | None = None
+    ) -> Self:
+        """The itemsets that meet these constraints, which are those of `Items`."""
+        constraint = Items(require, allow, exclude, min_len, max_len).resolve(self._lattice.vocabulary)
+        return (
+            self._among(np.flatnonzero(constraint.mask(self._lattice)), f"where {constraint}") if constraint else self
+        )
+
+    def recount(self, data: Any, *, backend: str = "auto") -> Self:
+        """The same itemsets in the same order, with their counts on other data, however low."""
+        lattice, chosen = self._lattice, self._chosen
+        if chosen is None:
+            trie = Trie.of_nodes(lattice.item, lattice.parent, lattice.counts)
+        else:
+            trie, numbers = with_their_subsets(lattice, chosen)
+            chosen = numbers[chosen]
+        lattice, backend = Aligned(lattice, data, backend).recount(trie)
+        return type(self)(Speller(lattice), self._recounted(backend), chosen)
+
+    def transaction_ids(self, data: Any, row: int) -> pd.Index:
+        """The ids of the transactions that hold the itemset in this row."""
+        return as_transactions(data).ids_with(self._items_of(self._numbers()[row]))
+
+    def _sides(self, antecedent: Any, consequent: Any, longest: int | None) -> tuple[Items, Items, Settings]:
+        left, right = (Items.of(side).resolve(self._lattice.vocabulary) for side in (antecedent, consequent))
+        steps = [f"{name}: {side}" for name, side in (("antecedent", left), ("consequent", right)) if side]
+        right = replace(right, max_len=min(filter(None, (right.max_len, longest)), default=None))
+        return left, right, replace(self._settings, steps=(*self._settings.steps, *steps))
+
+    def rules(
+        self,
+        min_confidence: float = 0.5,
+        *,
+        max_consequent_len: int | None = None,
+        antecedent: Any = None,
+        consequent: Any = None,
+    ) -> Rules:
         """Every rule X -> Y whose items are one of these itemsets and whose confidence reaches `min_confidence`.
 
         Args:
             min_confidence: The least share of the transactions with X that also hold Y, from 0 to 1, inclusive.
             max_consequent_len: The most items in Y. None allows any number.
+            antecedent: The items that X may hold, or an `Items` for any other constraint.
+            consequent: The same for Y.
         """
-        confidence = share("min_confidence", min_confidence, zero_allowed=True, above_one="Write 50% as 0.5")
-        longest = optional_whole_number("max_consequent_len", max_consequent_len)
-        itemsets = None if self._chosen is None else np.unique(self._chosen)
-        search = RuleSearch(self._lattice, confidence, longest)
-        source = RuleSource(list(search.batches(itemsets)), search.make, search.count, search.write)
-        return Rules(self._speller, self._settings, RuleSettings(confidence, longest), source)
+        making = rule_settings(min_confidence, max_consequent_len)
+        left, right, settings = self._sides(antecedent, consequent, making.max_consequent_len)
+        search = RuleSearch(self._lattice, making.min_confidence, left, right)
+        batches = list(search.batches(None if self._chosen is None else np.unique(self._chosen)))
+        return Rules(self._speller, settings, making, RuleSource(batches, search.make, search.count, search.write))
+
+    def negative_rules(
+        self,
+        data: Any,
+        min_confidence: float = 0.5,
+        *,
+        max_consequent_len: int | None = None,
+        antecedent: Any = None,
+        consequent: Any = None,
+        backend: str = "auto",
+    ) -> Rules:
+        """Rules X -> not Y, where X and Y are among these itemsets and occur together less often than by chance.
+
+        They come lowest M_GK first, so those that never occur together lead, at -1. X without Y must be frequent.
+        Unless their constraints say otherwise, X has at most 2 items and Y has 1.
+
+        Args:
+            data: The transactions that were mined, on which the unions are counted.
+            min_confidence: The least share of the transactions with X that lack Y.
+            max_consequent_len: As in `rules`.
+            antecedent: As in `rules`.
+            consequent: As in `rules`.
+            backend: As in `apriori`.
+        """
+        lattice, making = self._lattice, rule_settings(min_confidence, max_consequent_len)
+        if {"required", "recounted"} & set(self._settings.gaps):
+            raise ValueError("Negative rules need a search of this data with no required item. Constrain a side")
+        aligned = Aligned(lattice, data, backend)
+        singles = lattice.trie.nodes.counts[1 : len(lattice.labels) + 1]
+        if len(aligned.transactions) != self.n or not np.array_equal(aligned.item_counts, singles):
+            raise ValueError("data must be the transactions that these itemsets were mined from")
+        left, right, settings = self._sides(antecedent, consequent, making.max_consequent_len)
+        left = replace(left, max_len=left.max_len or max(2, left.min_len, len(left.require)))
+        right = replace(right, max_len=right.max_len or max(right.min_len, len(right.require)))
+        numbers = np.unique(self._numbers())
+        sides = numbers[left.mask(lattice)[numbers]], numbers[right.mask(lattice)[numbers]]
+        found = find_negative_rules(lattice, *sides, self.min_count, making.min_confidence, aligned.counter)
+        making = replace(making, max_consequent_len=right.max_len, negative=True)
+        bounds = f"antecedents of up to {left.max_len} items, consequents of up to {right.max_len}"
+        return Rules(self._speller, settings, making, RuleSource.of(found))._after(bounds)

@@ -117,12 +117,12 @@ class RuleSource:
         """The first `length` rules, without making the rest."""
         return next(in_batches(self.parts(), length), RuleArrays.empty(0)) if length else RuleArrays.empty(0)
 
-    def filtered(self, keep: Callable[[RuleArrays], Array]) -> "RuleSource":
-        """The rules that pass, given a function from rules to a mask."""
+    def filtered(self, keep: Callable[[RuleArrays], Array], at_once: bool = False) -> "RuleSource":
+        """The rules that pass, given a function from rules to a mask, which may prefer to see them `at_once`."""
 
         def passing(part: RuleArrays) -> RuleArrays:
             return part.select(np.flatnonzero(keep(part)))
 
         if self.held is None and self.count(_WORTH_HOLDING) > _WORTH_HOLDING:
             return RuleSource(self.tasks, lambda task: passing(self.make(task)))
-        return RuleSource.of(joined(self.map(passing)))
+        return RuleSource.of(passing(joined(self.parts())) if at_once else joined(self.map(passing)))

@@ -3,45 +3,61 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from ..data.coercion import as_transactions
+from ..data.selection import rows_with
+from ..measures.hypergeometric import AT_LEAST, hypergeometric
 from ..measures.measure import Measure
 from ..measures.registry import Names, Score, score, scores
+from ..measures.significance import adjust, check_correction
 from ..output import frames
-from ..runtime.arguments import whole_number
+from ..runtime.arguments import optional_whole_number, share, whole_number
 from ..runtime.arrays import Array
+from ..search.constraints import Items
 from ..search.genrules import RULE_BYTES, RuleArrays
+from ..search.negative import count_together
+from ..search.reshaping import with_their_subsets
 from ..search.spelling import Speller
+from ..search.subrules import unite
+from ..search.trie import Trie
+from .applying import Aligned
 from .base import WRITE_BATCH_ROWS, Result, Settings
+from .recommendations import suggest
 from .rule_sources import RuleSource, in_batches, joined
-from .scoring import Scorer, best_first, parse_conditions
+from .scoring import Scorer, best_first, needs_subrules, parse_conditions
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
 _COUNTED_FOR_A_SUMMARY = 300_000_000
-DEFAULT_MEASURES = ("lift",)
+_FEWER_THAN_BY_CHANCE = Measure("p_value", lambda n, n_x, not_y, b: hypergeometric(AT_LEAST, n, n_x, not_y, b), "none")
 
 
 @dataclass(frozen=True)
 class RuleSettings:
-    """How rules were made, and what has been done to them since."""
+    """How rules were made from their itemsets."""
 
     min_confidence: float
     max_consequent_len: int | None
-    steps: tuple[str, ...] = ()
+    negative: bool = False
 
 
-def _wanted(measures: Names, normalized: Names, strict: bool) -> dict[str, Score]:
-    wanted = scores(["support", "confidence"]) | scores(measures, False, strict) | scores(normalized, True, strict)
-    wanted.pop("count", None)
-    return wanted
+def rule_settings(min_confidence: Any, max_consequent_len: Any) -> RuleSettings:
+    """The user's thresholds, checked."""
+    confidence = share("min_confidence", min_confidence, zero_allowed=True, above_one="Write 50% as 0.5")
+    return RuleSettings(confidence, optional_whole_number("max_consequent_len", max_consequent_len))
+
+
+def default_measures(negative: bool) -> list[str]:
+    """The measures that a frame has unless others are asked for."""
+    return ["lift", "negative_support", "negative_confidence", "mgk"] if negative else ["lift"]
 
 
 class Rules(Result):
@@ -64,6 +80,11 @@ class Rules(Result):
         """The most items that a consequent was allowed."""
         return self._making.max_consequent_len
 
+    @property
+    def negative(self) -> bool:
+        """Whether these rules say X -> not Y. Their count and measures still describe X and Y together."""
+        return self._making.negative
+
     def __len__(self) -> int:
         return self._source.count()
 
@@ -73,15 +94,15 @@ class Rules(Result):
     def summary(self) -> str:
         total = self._source.count(_COUNTED_FOR_A_SUMMARY)
         size = f"{total:,}" if total <= _COUNTED_FOR_A_SUMMARY else f"over {_COUNTED_FOR_A_SUMMARY:,}"
-        made = f"{size} rules at min_confidence={self.min_confidence:.6g} from {self._describe_search()}"
-        return "; ".join([made, *self._making.steps])
+        kind = "negative rules (antecedent -> not consequent)" if self.negative else "rules"
+        return f"{size} {kind} at min_confidence={self.min_confidence:.6g} from {self._describe_search()}"
 
     def _arrays(self) -> RuleArrays:
         return self._source.arrays(self._lattice.budget())
 
-    def _derive(self, rules: RuleSource | RuleArrays, *step: str) -> Self:
+    def _derive(self, rules: RuleSource | RuleArrays) -> Self:
         source = rules if isinstance(rules, RuleSource) else RuleSource.of(rules)
-        return type(self)(self._speller, self._settings, replace(self._making, steps=self._making.steps + step), source)
+        return type(self)(self._speller, self._settings, self._making, source)
 
     def _select(self, rows: slice | Array) -> Self:
         leading = isinstance(rows, slice) and rows == slice(rows.stop) and rows.stop is not None and rows.stop >= 0
@@ -89,12 +110,9 @@ class Rules(Result):
             return self._derive(self._source.first(rows.stop))
         return self._derive(self._arrays().select(rows))
 
-    def _keep(self, mask_of: Callable[[RuleArrays], Array], step: str) -> Self:
-        return self._derive(self._source.filtered(mask_of), step)
-
     @property
     def _scorer(self) -> Scorer:
-        return Scorer(self._lattice, self.min_support, self.min_confidence)
+        return Scorer(self._lattice, self.min_support, self.min_confidence, self.negative)
 
     def _score(self, rules: RuleArrays, wanted: Score) -> Array:
         return self._scorer.columns(rules, [wanted])[0]
@@ -105,15 +123,44 @@ class Rules(Result):
         self._source.require(self._lattice.budget(), RULE_BYTES + 8, "Scoring")
         return self._score(self._arrays(), wanted)
 
-    def filter(self, *conditions: str, strict: bool = False) -> Self:
-        """The rules that meet every condition, such as "lift > 1.2" or "sebag_norm >= 0.5". NaN meets only `!=`."""
-        parsed = parse_conditions(conditions, strict)
+    def filter(self, *conditions: str, antecedent: Any = None, consequent: Any = None, strict: bool = False) -> Self:
+        """The rules that meet every condition, such as "lift > 1.2" or "sebag_norm >= 0.5". NaN meets only `!=`.
+
+        `antecedent` and `consequent` constrain the sides as in `Itemsets.rules`.
+        """
+        parsed, lattice = parse_conditions(conditions, strict), self._lattice
+        wanted = [each.score for each in parsed]
+        sides = [Items.of(side).resolve(lattice.vocabulary) for side in (antecedent, consequent)]
+        masks = {index: side.mask(lattice) for index, side in enumerate(sides) if side}
 
         def passes(part: RuleArrays) -> Array:
-            columns = self._scorer.columns(part, [each.score for each in parsed])
-            return np.all([each.compare(values, each.bound) for each, values in zip(parsed, columns, strict=True)], 0)
+            columns = zip(parsed, self._scorer.columns(part, wanted) if wanted else [], strict=True)
+            tests = [each.compare(values, each.bound) for each, values in columns]
+            return np.all(tests + [mask[part[index]] for index, mask in masks.items()], axis=0)
 
-        return self._keep(passes, f"where {' and '.join(conditions)}") if parsed else self
+        words = [*conditions, *(f"{('antecedent', 'consequent')[index]}: {sides[index]}" for index in masks)]
+        if not words:
+            return self
+        kept = self._derive(self._source.filtered(passes, needs_subrules(wanted)))
+        return kept._after(f"where {' and '.join(words)}")
+
+    def non_redundant(self) -> Self:
+        """The rules that are more confident than every sub-rule, whether or not that reached any threshold."""
+        return self.filter("improvement > 0")
+
+    def p_values(self, correction: str | None = "bonferroni") -> Array:
+        """One-sided p-values of Fisher's exact test, adjusted for testing all of these rules.
+
+        `correction` is "bonferroni", "holm", "bh" (Benjamini-Hochberg) or "none".
+        """
+        correction = check_correction(correction)
+        return adjust(self.measure(_FEWER_THAN_BY_CHANCE if self.negative else "fishers_exact_test"), correction)
+
+    def significant(self, alpha: float = 0.01, correction: str | None = "bonferroni") -> Self:
+        """The rules whose `p_values` are at most `alpha`. Test before you filter, or fewer tests are corrected for."""
+        level = share("alpha", alpha, above_one="Write 5% as 0.05")
+        kept = self[self.p_values(correction) <= level]
+        return kept._after(f"significant at {level:g} among {len(self):,} ({check_correction(correction)})")
 
     def sort(self, by: str | Measure = "lift", *, ascending: bool = False, strict: bool = False) -> Self:
         """The rules by a measure, largest first. NaN comes last, and ties keep their order."""
@@ -130,16 +177,17 @@ class Rules(Result):
         leaders = RuleArrays.empty(0)
         for contenders in in_batches(self._source.map(best), max(length, WRITE_BATCH_ROWS)):
             leaders = best(joined([leaders, contenders]))
-        return self._derive(leaders, f"top {length:,} by {getattr(by, 'name', by)}")
+        return self._derive(leaders)._after(f"top {length:,} by {getattr(by, 'name', by)}")
 
     def batches(self, size: int = WRITE_BATCH_ROWS) -> Iterator[Self]:
         """The rules, `size` at a time, in constant memory however many there are."""
         return map(self._derive, in_batches(self._source.parts(), whole_number("size", size)))
 
-    def _columns(
-        self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), strict: bool = False
-    ) -> frames.Columns:
-        wanted, lattice, speller = _wanted(measures, normalized, strict), self._lattice, self._speller
+    def _columns(self, measures: Names | None = None, normalized: Names = (), strict: bool = False) -> frames.Columns:
+        raw = default_measures(self.negative) if measures is None else measures
+        wanted = scores(["support", "confidence"]) | scores(raw, False, strict) | scores(normalized, True, strict)
+        wanted.pop("count", None)
+        lattice, speller = self._lattice, self._speller
         row_bytes = RULE_BYTES + 16 + 8 * len(wanted) + lattice.depth * speller.dtype.itemsize
         self._source.require(lattice.budget(), row_bytes, "A frame of")
         rules = self._arrays()
@@ -148,30 +196,28 @@ class Rules(Result):
         sides = {"antecedent": speller.these(rules.antecedents), "consequent": speller.these(rules.consequents)}
         return sides | {"count": rules.counts.copy()} | dict(zip(wanted, values, strict=True))
 
-    def to_pandas(
-        self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), *, strict: bool = False
-    ) -> pd.DataFrame:
+    def to_pandas(self, measures: Names | None = None, normalized: Names = (), *, strict: bool = False) -> pd.DataFrame:
         """A frame with the columns antecedent, consequent, count, support and confidence, and the measures.
 
         Args:
-            measures: The raw measures to add.
+            measures: The raw measures to add. The default is lift.
             normalized: The normalized measures to add, each as the column NAME_norm.
             strict: Whether to rescale the weak measures.
         """
         return frames.to_pandas(self._columns(measures, normalized, strict))
 
-    def to_arrow(self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), *, strict: bool = False) -> pa.Table:
+    def to_arrow(self, measures: Names | None = None, normalized: Names = (), *, strict: bool = False) -> pa.Table:
         """`to_pandas`, as an Arrow table."""
         return frames.to_arrow(self._columns(measures, normalized, strict))
 
-    def to_polars(self, measures: Names = DEFAULT_MEASURES, normalized: Names = (), *, strict: bool = False) -> Any:
+    def to_polars(self, measures: Names | None = None, normalized: Names = (), *, strict: bool = False) -> Any:
         """`to_pandas`, as a Polars frame."""
         return frames.to_polars(self._columns(measures, normalized, strict))
 
     def write(
         self,
         path: str | os.PathLike[str],
-        measures: Names = DEFAULT_MEASURES,
+        measures: Names | None = None,
         normalized: Names = (),
         *,
         strict: bool = False,
@@ -185,5 +231,51 @@ class Rules(Result):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. The usual suffix is .gpa."""
-        arrays = dict(zip(("antecedent", "consequent", "rule_count"), self._arrays(), strict=True))
-        self._save(path, "rules", {"rule_settings": asdict(self._making)}, arrays)
+        trie, rules, _ = self._on_their_own()
+        arrays = dict(zip(("antecedent", "consequent", "rule_count"), rules, strict=True))
+        self._save(path, "rules", self._lattice.like(trie), {"rule_settings": asdict(self._making)}, arrays)
+
+    def _on_their_own(self) -> tuple[Trie, RuleArrays, Array]:
+        """Only the itemsets that these rules need; the rules over them; and their own itemsets, unless negative."""
+        rules = self._arrays()
+        tops = np.concatenate(rules[:2]) if self.negative else unite(self._lattice, rules)[0]
+        trie, numbers = with_their_subsets(self._lattice, tops)
+        return trie, RuleArrays(numbers[rules.antecedents], numbers[rules.consequents], rules.counts), numbers[tops]
+
+    def recount(self, data: Any, *, backend: str = "auto") -> Self:
+        """The same rules in the same order, with their counts on other data, whatever their confidence there."""
+        aligned = Aligned(self._lattice, data, backend)
+        trie, rules, unions = self._on_their_own()
+        lattice, backend = aligned.recount(trie)
+        if not self.negative:
+            counts = lattice.counts[unions]
+        elif aligned.item_counts.any():
+            counts = count_together(lattice, rules.antecedents, rules.consequents, aligned.counter)
+        else:
+            counts = np.zeros_like(rules.counts)
+        source = RuleSource.of(rules._replace(counts=counts))
+        return type(self)(Speller(lattice), self._recounted(backend), self._making, source)
+
+    def transaction_ids(self, data: Any, row: int) -> pd.Index:
+        """The ids of the transactions for which the rule in this row holds."""
+        transactions, rules = as_transactions(data), self._arrays()
+        left, right = self._items_of(rules.antecedents[row]), self._items_of(rules.consequents[row])
+        rows = rows_with(transactions.encoded, left + right)
+        return transactions.ids[np.setdiff1d(rows_with(transactions.encoded, left), rows) if self.negative else rows]
+
+    def recommend(self, baskets: Any, k: int = 5, *, by: str | Measure = "confidence") -> pd.DataFrame:
+        """Up to `k` items for each basket, each from the best rule whose antecedent the basket holds.
+
+        No item is suggested twice, or if the basket has it. The frame has the columns basket (its id), rank and item,
+        and then those of the rule.
+
+        Args:
+            baskets: One basket, as a list of items, or many in any form that `apriori` takes.
+            k: The most suggestions for a basket.
+            by: The measure that ranks the rules. Ties go to the earlier rule.
+        """
+        if self.negative:
+            raise ValueError("Negative rules say what is not bought together, so they cannot recommend")
+        ranked = self.sort(by)
+        suggestions, rows = suggest(self._lattice, ranked._arrays(), baskets, whole_number("k", k))
+        return frames.to_pandas({**suggestions, **ranked[rows]._columns(["lift", by])})

@@ -28,7 +28,9 @@ def write_archive(
 ) -> None:
     """Write the whole file, or leave the old one."""
     with replacing(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_DOCUMENT, json.dumps({"format": FORMAT, "version": VERSION, "kind": kind, **meta}))
+        archive.writestr(
+            _DOCUMENT, json.dumps({"format": FORMAT, "version": VERSION, "kind": kind, "arrays": list(arrays), **meta})
+        )
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
@@ -48,7 +50,7 @@ class Archive:
         self.meta: dict[str, Any] = json.loads(members.read(_DOCUMENT))
 
     def __contains__(self, name: str) -> bool:
-        return f"{name}.npy" in self.members.namelist()
+        return name in self.meta["arrays"]
 
     def integers(self, name: str, dtype: Any, least: int, most: int, length: int | None = None) -> Array:
         """An array whose values and length are as given."""

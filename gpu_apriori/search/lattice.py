@@ -35,19 +35,31 @@ class Lattice:
         trie: The folded trie that it came from.
         labels: The frequent items, in label order.
         code_of_rank: Each rank's place in `labels`.
+        vocabulary: Every item of the data, to tell an infrequent item from a misspelt one.
         starts: Where the itemsets of each size begin.
         origin: The node of `trie` that has each itemset's last item and its count.
     """
 
     def __init__(
-        self, trie: Trie, labels: list[Label], code_of_rank: Array, max_len: int | None, memory_limit: int | None
+        self,
+        trie: Trie,
+        labels: list[Label],
+        code_of_rank: Array,
+        vocabulary: list[Label],
+        max_len: int | None = None,
+        memory_limit: int | None = None,
     ) -> None:
-        self.trie, self.labels, self.code_of_rank, self.memory_limit = trie, labels, code_of_rank, memory_limit
+        self.trie, self.labels, self.code_of_rank = trie, labels, code_of_rank
+        self.vocabulary, self.memory_limit = vocabulary, memory_limit
         self.starts = _level_starts(trie, max_len, self.budget())
         self.origin, self.parent, self.children = unfold(trie, self.starts)
 
     def __len__(self) -> int:
         return self.starts[-1]
+
+    def like(self, trie: Trie) -> "Lattice":
+        """The lattice of another trie over the same items."""
+        return Lattice(trie, self.labels, self.code_of_rank, self.vocabulary, None, self.memory_limit)
 
     def budget(self) -> Budget:
         """What the next step on these itemsets may allocate."""

@@ -75,7 +75,7 @@ class Search:
             counts = counter.count(candidates) if len(candidates.extensions) else np.empty(0, np.int64)
             return keep_frequent(nodes, first + start, joins, counts, self.min_count)
 
-        # Folded items, which are in every transaction, come last and have no joins.
+        # The last item has no later one to pair with.
         last = int(np.searchsorted(joins_before, joins_before[-1]))
         spans = cut_batches(joins_before[: last + 1], np.minimum(bounds, last), batches)
         parts: list[Level] = []
@@ -91,7 +91,9 @@ class Search:
         """Every subset of a pair is frequent, so there is nothing to prune, and the counter does the join."""
         pairs, counts = counter.count_pairs(start, stop, self.min_count)
         parents = np.repeat(np.arange(start + 1, stop + 1, dtype=np.int32), np.diff(pairs.offsets))
-        return Level(pairs.partners, parents, counts, (pairs.partners + 1).reshape(-1, 1))
+        level = Level(pairs.partners, parents, counts, (pairs.partners + 1).reshape(-1, 1))
+        folded = self.trie.nodes.folded
+        return Level._make(part[~folded[parents]] for part in level) if folded[start + 1 : stop + 1].any() else level
 
     def _pairs_in_use(self, nodes: Nodes) -> Array:
         """Which pairs the candidates can still hold: the unfolded ones, and later those of the unfolded triples."""

@@ -36,7 +36,7 @@ def level_rows(values: Array, starts: list[int], size: int) -> Array:
 
 
 @inlined
-def subset(links: Links, node: Int, size: int, position: int) -> Int:
+def subset(links: Links, node: Int, size: Int, position: int) -> Int:
     """The node of `size` items without its item at `position`."""
     return links.targets[np.uint64(links.bases[np.uint64(size)] + node * size + position)]
 

@@ -22,10 +22,14 @@ def least_count(min_support: float, n: int) -> int:
     return count
 
 
-def check_support(min_support: Any, min_count: Any) -> tuple[float | None, int | None]:
+def check_support(min_support: Any, min_count: Any, optional: bool = False) -> tuple[float | None, int | None]:
     """The one threshold that was given, checked."""
+    if optional and min_support is None and min_count is None:
+        return None, None
     if (min_support is None) == (min_count is None):
-        raise ValueError("Give either min_support (a share of the transactions) or min_count (a number of them)")
+        raise ValueError(
+            "Give either min_support (a share of the transactions) or min_count (a number of them), or top_k"
+        )
     if min_support is None:
         return None, whole_number("min_count", min_count)
     return share("min_support", min_support, above_one="For a number of transactions, use min_count"), None

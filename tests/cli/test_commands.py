@@ -116,3 +116,37 @@ def test_the_measures_command(command):
     assert "N = -0.666667 / mu + 1" in command("measures", "Sebag").out
     assert "flat around independence" in command("measures", "lambda").out
     assert "Did you mean 'sebag'" in command("measures", "sebug").err
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("itemsets --min-count 9 --closed --min-len 2", lambda tx: ga.apriori(tx, min_count=9, min_len=2).closed()),
+        ("itemsets --min-count 9 --maximal", lambda tx: ga.apriori(tx, min_count=9).maximal()),
+        (
+            "itemsets --top-k 9 --require tea --exclude jam",
+            lambda tx: ga.apriori(tx, top_k=9, require="tea", exclude="jam"),
+        ),
+        ("rules --min-count 40 --generators", lambda tx: ga.apriori(tx, min_count=40).generators().rules()),
+        (
+            "rules --min-count 20 --consequent milk --antecedent-exclude jam --max-antecedent-len 2",
+            lambda tx: ga.mine_rules(
+                tx, min_count=20, consequent="milk", antecedent=ga.Items(exclude="jam", max_len=2)
+            ),
+        ),
+        (
+            "rules --min-count 40 --significant 0.01 --correction holm --non-redundant",
+            lambda tx: ga.apriori(tx, min_count=40).rules().significant(0.01, "holm").non_redundant(),
+        ),
+        ("rules --min-count 99 --negative --top 5", lambda tx: ga.apriori(tx, min_count=99).negative_rules(tx)[:5]),
+    ],
+)
+def test_the_command_reaches_every_search(command, example, tmp_path, line, expected):
+    assert command(*line.split(), example, "-o", tmp_path / "out.parquet").status == 0
+    frame = expected(ga.read_transactions(example)).to_pandas()
+    assert len(frame) > 0
+    assert oracle.columns(pd.read_parquet(tmp_path / "out.parquet", dtype_backend="pyarrow")) == oracle.columns(frame)
+
+
+def test_describe(command, example):
+    assert command("describe", example).out == f"{ga.read_transactions(example).describe()}\n"

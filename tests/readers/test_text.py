@@ -93,8 +93,8 @@ def test_labels_stay_what_they_were():
     assert read("007 7\n7 8 9\n").items == ["007", "7", "8", "9"]
 
 
-def test_joined_files_and_totals():
-    text = "order,item\n1,a\n1,b\norder,item\n2,a\nTotal,3\n"
+def test_joined_files_with_units_and_totals():
+    text = "order,item\n-,-\n1,a\n1,b\norder,item\n2,a\nTotal,3\n"
     assert baskets_of(read(text)) == [["a", "b"], ["a"]]
 
 

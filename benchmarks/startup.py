@@ -1,0 +1,28 @@
+"""Whole processes: the help, a small job, and that job when nothing has been compiled yet."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from .analysis import seconds
+from .measure import table_head, table_row
+from .workloads import public
+
+
+def main():
+    command = Path(sys.executable).with_name("gpu-apriori")
+    table_head("process", "seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(subprocess.run, check=True, capture_output=True, env={**os.environ, "NUMBA_CACHE_DIR": folder})
+        job = [command, "rules", public("real", "groceries.csv"), "--min-support=0.006", "--min-confidence=0.25"]
+        job += ["-o", Path(folder, "rules.csv")]
+        table_row("`gpu-apriori --help`", f"{seconds(partial(run, [command, '--help']), repeats=5):.2f}")
+        table_row("Groceries to rules, first run ever", f"{seconds(partial(run, job), repeats=1):.1f}")
+        table_row("Groceries to rules", f"{seconds(partial(run, job), repeats=5):.2f}")
+
+
+if __name__ == "__main__":
+    main()

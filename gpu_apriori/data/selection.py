@@ -1,0 +1,32 @@
+"""Picking transactions by their items."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ..runtime.arrays import Array, offsets_of
+from .encoding import Encoded
+from .labels import Label
+
+
+def codes_of(data: Encoded, labels: Collection[Label]) -> Array:
+    """Each label's code, or -1 if the data lacks it."""
+    code_of = dict(zip(data.labels, range(len(data.labels)), strict=True))
+    return np.array([code_of.get(label, -1) for label in labels], np.int64)
+
+
+def rows_with(data: Encoded, labels: Collection[Label]) -> Array:
+    """The positions of the transactions that hold all these items."""
+    rows = None
+    for code in codes_of(data, labels).tolist():
+        holders = np.searchsorted(data.offsets, np.flatnonzero(data.codes == code), "right") - 1
+        rows = holders if rows is None else np.intersect1d(rows, holders, assume_unique=True)
+    return np.arange(len(data.offsets) - 1) if rows is None else rows
+
+
+def take_rows(data: Encoded, rows: Array) -> Encoded:
+    """These transactions, with the codes unchanged, so some items may no longer occur."""
+    lengths = data.offsets[rows + 1] - data.offsets[rows]
+    offsets = offsets_of(lengths)
+    codes = data.codes[np.arange(offsets[-1]) + np.repeat(data.offsets[rows] - offsets[:-1], lengths)]
+    return Encoded(offsets, codes, data.labels, np.bincount(codes, minlength=len(data.labels)))

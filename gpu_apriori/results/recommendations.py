@@ -1,0 +1,32 @@
+"""From a user's baskets to the columns of their suggestions."""
+
+from typing import Any
+
+import numpy as np
+
+from ..counters.reference import ranks_of_codes
+from ..runtime.arrays import Array
+from ..search.genrules import RuleArrays
+from ..search.lattice import Lattice
+from ..search.recommending import recommend
+from .applying import Aligned
+
+
+def _is_one_basket(baskets: Any) -> bool:
+    if isinstance(baskets, np.ndarray):
+        return baskets.ndim == 1 and _is_one_basket(baskets[:1].tolist())
+    plain = isinstance(baskets, list | tuple | set | frozenset)
+    return plain and isinstance(next(iter(baskets), ""), str | int | np.integer)
+
+
+def suggest(lattice: Lattice, rules: RuleArrays, baskets: Any, k: int) -> tuple[dict[str, Any], Array]:
+    """The columns basket, rank and item, and the row of `rules`, which are best first, behind each suggestion."""
+    import pandas as pd
+
+    aligned = Aligned(lattice, [baskets] if _is_one_basket(baskets) else baskets)
+    data = aligned.encoded
+    ranks = ranks_of_codes(data, aligned.codes).take(data.codes)
+    owners, places, items, rows = recommend(lattice, rules, data.offsets, ranks, k)
+    ids = aligned.transactions.ids.to_flat_index().take(owners).array
+    labels = pd.Categorical.from_codes(lattice.code_of_rank[items], lattice.labels)
+    return {"basket": ids, "rank": places + 1, "item": labels}, rows

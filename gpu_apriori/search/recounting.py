@@ -1,0 +1,65 @@
+"""Counting given itemsets on any data, through the counters of the search."""
+
+import numpy as np
+
+from ..counters.matrices import groups_of
+from ..counters.protocol import Candidates, Counter, Outlook, Pairs
+from ..runtime.arrays import Array
+from ..runtime.threads import over_spans
+from .levelwise import cut_batches
+from .trie import Trie
+
+
+def row_keys(rows: Array, bound: int) -> Array:
+    """Integers that order as the rows do, given that all values are below `bound`."""
+    keys, reach = np.zeros(len(rows), np.int64), 1
+    for column in rows.T:
+        if reach * bound >= 2**63:
+            keys, reach = np.unique(keys, return_inverse=True)[1], len(rows)
+        keys, reach = keys * bound + column, reach * bound
+    return keys
+
+
+def rank_rows(item: Array, parent: Array, nodes: Array, size: int) -> Array:
+    """The ranks of nodes of one size, a row each."""
+    rows = np.empty((len(nodes), size), np.int32)
+    for position in reversed(range(size)):
+        rows[:, position], nodes = item.take(nodes), parent.take(nodes)
+    return rows
+
+
+def _count_level(counter: Counter, candidates: Candidates, pairs: Pairs) -> Array:
+    bounds = np.searchsorted(candidates.prefixes[:, 0], np.arange(len(pairs.offsets)))
+    outlook = Outlook(candidates.prefixes.shape[1] + 1, np.diff(candidates.offsets[bounds]), pairs)
+    spans = cut_batches(candidates.offsets, bounds, counter.prepare(outlook))
+    return np.concatenate(over_spans(lambda start, stop: counter.count(groups_of(candidates, start, stop)), spans))
+
+
+def recount_trie(trie: Trie, n: int, item_counts: Array, counter: Counter) -> Array:
+    """New counts for every node of an unfolded trie."""
+    nodes, counts = trie.nodes, np.zeros(len(trie), np.int64)
+    counts[0], counts[1 : len(item_counts) + 1] = n, item_counts
+    for size in range(2, trie.depth + 1) if item_counts.any() else []:
+        above, start, stop = trie.starts[size - 1 : size + 2]
+        if size == 2:
+            pairs = Pairs(nodes.children[1 : start + 1].astype(np.int64) - start, nodes.item[start:stop])
+        parents = above + np.flatnonzero(np.diff(nodes.children[above : start + 1]))
+        offsets = np.append(nodes.children[parents].astype(np.int64), stop) - start
+        prefixes = rank_rows(nodes.item, nodes.parent, parents, size - 1)
+        counts[start:stop] = _count_level(counter, Candidates(prefixes, offsets, nodes.item[start:stop]), pairs)
+    return counts
+
+
+def count_rows(rows: Array, n_items: int, counter: Counter) -> Array:
+    """The counts of itemsets of one size, in any order and with repeats, each a row of rising ranks.
+
+    The counter must be a fresh one, since it may keep a projection for these itemsets alone.
+    """
+    _, firsts, places = np.unique(row_keys(rows, n_items), return_index=True, return_inverse=True)
+    rows = rows[firsts]
+    starts = np.flatnonzero(np.append(True, (rows[1:, :-1] != rows[:-1, :-1]).any(axis=1)))
+    candidates = Candidates(np.ascontiguousarray(rows[starts, :-1]), np.append(starts, len(rows)), rows[:, -1].copy())
+    keys = np.sort(rows[:, :1].astype(np.int64) * n_items + rows[:, 1:], axis=None)
+    owners, partners = np.divmod(keys[np.append(True, keys[1:] != keys[:-1])], n_items)
+    pairs = Pairs(np.searchsorted(owners, np.arange(n_items + 1)), partners.astype(np.int32))
+    return _count_level(counter, candidates, pairs)[places]
