@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .intrinsics import count_common_bits, store_common_bits
+from .intrinsics import count_common_bits, gather_bits, popcount, store_common_bits
 from .jit import Array, compiled
 
 TILE_WORDS = 512
@@ -57,3 +57,36 @@ def count_candidates(
             for candidate in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
                 row = base + extensions[candidate] * width
                 counts[candidate] += count_common_bits(stack, depth * TILE_WORDS, bits, row, words)
+
+
+@compiled
+def project(
+    whole: Array, offsets: Array, partners: Array, starts: Array, widths: Array, start: int, stop: int, bits: Array
+) -> None:
+    """Fill each first item's matrix in zeroed `bits` from the whole one, keeping the bits that its own row has."""
+    for first in range(start, stop):
+        mask = whole[first]
+        for pair in range(offsets[first], offsets[first + 1]):
+            row, out = whole[partners[pair]], bits[starts[first] + (pair - offsets[first]) * widths[first] :]
+            last, at, pending = np.uint64(widths[first] - 1), np.uint64(0), np.uint64(0)
+            for word in range(len(mask)):
+                piece, shift = gather_bits(row[word], mask[word]), at & np.uint64(63)
+                pending |= piece << shift
+                if at >> np.uint64(6) <= last:
+                    out[at >> np.uint64(6)] = pending
+                after = at + popcount(mask[word])
+                spilled = piece >> np.uint64(1) >> (np.uint64(63) - shift)
+                pending, at = (spilled if (after ^ at) >> np.uint64(6) else pending), after
+            if at >> np.uint64(6) <= last:
+                out[at >> np.uint64(6)] = pending
+
+
+@compiled
+def row_words(offsets: Array, codes: Array, ranks: Array, words: Array) -> None:
+    """Each transaction as one word with a bit for each rank, when there are at most 64."""
+    for transaction in range(len(words)):
+        word = np.uint64(0)
+        for code in codes[offsets[transaction] : offsets[transaction + 1]]:
+            rank = ranks[np.uint32(code)]
+            word |= np.uint64(rank >= 0) << np.uint64(rank & 63)
+        words[transaction] = word

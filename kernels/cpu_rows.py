@@ -19,17 +19,34 @@ def tally_ranks(codes: Array, ranks: Array, tallies: Array) -> None:
         tallies[ranks[np.uint32(code)]] += 1
 
 
+@inlined
+def _frequent_ranks(codes: Array, ranks: Array, row: Array) -> int:
+    length = 0
+    for code in codes:
+        rank = ranks[np.uint32(code)]
+        row[np.uint64(length)] = rank
+        length += rank >= 0
+    return length
+
+
+@compiled
+def tally_pairs(offsets: Array, codes: Array, ranks: Array, row: Array, tallies: Array) -> None:
+    """Add each transaction's pairs to a square of tallies, on either side of its diagonal. It needs no index."""
+    for transaction in range(len(offsets) - 1):
+        length = _frequent_ranks(codes[offsets[transaction] : offsets[transaction + 1]], ranks, row)
+        for place in range(length - 1):
+            line = tallies[np.uint32(row[place])]
+            for other in row[place + 1 : length]:
+                line[np.uint32(other)] += 1
+
+
 @compiled
 def index_rows(
     offsets: Array, codes: Array, ranks: Array, at: int, cursors: Array, row: Array, entries: Array, occurrences: Array
 ) -> None:
     """Write the transactions of `offsets` at `entries[at:]`, and each rank's occurrences from its cursor on."""
     for transaction in range(len(offsets) - 1):
-        length = 0
-        for code in codes[offsets[transaction] : offsets[transaction + 1]]:
-            rank = ranks[np.uint32(code)]
-            row[np.uint64(length)] = rank
-            length += rank >= 0
+        length = _frequent_ranks(codes[offsets[transaction] : offsets[transaction + 1]], ranks, row)
         kept = row[:length]
         for rank in kept:
             # Sorting by counting smaller ranks is quadratic like the pairs themselves, and has no branch to mispredict.
@@ -109,3 +126,38 @@ def project(
                 bits[np.uint64(target)] = words[np.uint32(partner)]
                 words[np.uint32(partner)] = 0
                 target += widths[first]
+
+
+@compiled
+def count_triples(
+    entries: Array, bounds: Array, occurrences: Array, offsets: Array, partners: Array, start: int, stop: int,
+    min_count: int, place_of: Array, row: Array, tallies: Array, found: Array,
+) -> int:  # fmt: skip
+    """List the frequent triples as (pair, pair, count). `place_of` starts at -1, and `tallies` at zero."""
+    listed = 0
+    for first in range(start, stop):
+        begin, width = offsets[first], offsets[first + 1] - offsets[first]
+        if width < 2:
+            continue
+        for place in range(width):
+            place_of[partners[begin + place]] = place
+        for index in range(bounds[first], bounds[first + 1]):
+            at, length = _tail(entries, occurrences, index), 0
+            while entries[at] >= 0:
+                row[np.uint64(length)] = place = place_of[np.uint32(entries[at])]
+                length += place >= 0
+                at += np.uint64(1)
+            for left in range(length - 1):
+                line = tallies[np.uint64(row[left] * width) :]
+                for right in row[left + 1 : length]:
+                    line[np.uint32(right)] += 1
+        for left in range(width):
+            place_of[partners[begin + left]] = -1
+            line = tallies[left * width + left + 1 : (left + 1) * width]
+            for right in range(len(line)):
+                if line[right] >= min_count:
+                    found[listed, 0], found[listed, 1] = begin + left, begin + left + 1 + right
+                    found[listed, 2] = line[right]
+                    listed += 1
+                line[right] = 0
+    return listed

@@ -1,10 +1,12 @@
-"""CPU instructions that Numba does not expose, as portable LLVM IR."""
+"""CPU instructions that Numba does not expose, as LLVM IR."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 LINE_WORDS = 8
@@ -77,3 +79,40 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, as_data)
 
     return types.void(array, index), generate
+
+
+def _cpu_features() -> tuple[str, set[str]]:
+    _, name, features = cpu_target.target_context.codegen().magic_tuple()
+    return name, {feature[1:] for feature in features.split(",") if feature.startswith("+")}
+
+
+_CPU, _FEATURES = _cpu_features()
+VECTOR_POPCOUNT = "avx512vpopcntdq" in _FEATURES
+FAST_BIT_GATHER = "bmi2" in _FEATURES and _CPU not in ("znver1", "znver2")  # Those two emulate it slowly.
+
+
+@intrinsic
+def popcount(typing: Any, word: Any) -> Any:
+    """The set bits of a word."""
+    return types.uint64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+def gather_bits_portably(word: Any, mask: Any) -> Any:
+    """The bits of `word` that `mask` selects, packed together."""
+    packed, common, one = np.uint64(0), word & mask, np.uint64(1)
+    while common:
+        packed |= one << popcount(mask & ~common & (common - one))
+        common &= common - one
+    return packed
+
+
+@intrinsic
+def gather_bits(typing: Any, word: Any, mask: Any) -> Any:
+    """`gather_bits_portably`, in one instruction where the CPU has it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if FAST_BIT_GATHER:
+            return _call(builder, "llvm.x86.bmi.pext.64", _I64, *values)
+        return context.compile_internal(builder, gather_bits_portably, signature, values)
+
+    return types.uint64(types.uint64, types.uint64), generate

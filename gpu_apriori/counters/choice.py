@@ -1,6 +1,7 @@
 """From the name of a back end to a counter."""
 
 import sys
+from contextlib import suppress
 
 from ..data.encoding import Encoded
 from ..runtime.arguments import one_of
@@ -14,8 +15,10 @@ from .reference import NumpyCounter
 
 BACKENDS = ("auto", "cuda", "cpu", "numpy")
 
-# What moving to the device costs, in nanoseconds: the first time in a process, and after that.
-_CUDA_START, _CUDA_RESTART = 2e9, 2e7
+
+def _wait_for_cuda() -> float:
+    """What moving to the device costs, in nanoseconds. It is far less once CUDA has started in this process."""
+    return 2e7 if f"{__package__}.cuda" in sys.modules else 2e9
 
 
 def _cuda_counter(data: Encoded, items: Array, budget: Budget) -> Counter:
@@ -24,38 +27,38 @@ def _cuda_counter(data: Encoded, items: Array, budget: Budget) -> Counter:
     return CudaCounter(data, items, budget)
 
 
-class AutoCounter:
+class AutoCounter(Counter):
     """Starts on the CPU, and moves to the GPU once the counting has grown to outweigh the wait for it."""
+
+    backend = "cpu"
 
     def __init__(self, data: Encoded, items: Array, budget: Budget) -> None:
         self.arguments = data, items, budget
-        self.cpu = CpuCounter(*self.arguments)
-        self.counter: Counter = self.cpu
-        self.cpu_time = 0.0
+        self.counter: Counter = CpuCounter(*self.arguments)
+        self.cpu_times: dict[int, float] = {}
         self.settled = False
 
-    @property
-    def backend(self) -> str:
-        return self.counter.backend
+    def _choose(self, outlook: Outlook) -> Counter:
+        if not self.settled and isinstance(self.counter, CpuCounter):
+            self.cpu_times[outlook.size] = self.counter.estimate(outlook).total / thread_count()
+            self.settled = sum(self.cpu_times.values()) > _wait_for_cuda()
+            if self.settled and missing_for_cuda() is None:
+                with suppress(MemoryLimitError):
+                    self.counter = _cuda_counter(*self.arguments)
+                    self.backend = self.counter.backend
+        return self.counter
 
     def prepare(self, outlook: Outlook) -> Array:
-        if not self.settled:
-            self.cpu_time += self.cpu.estimate(outlook)[1].sum() / thread_count()
-            if self.cpu_time > (_CUDA_RESTART if f"{__package__}.cuda" in sys.modules else _CUDA_START):
-                self.settled = True
-                self._move_to_device()
-        return self.counter.prepare(outlook)
+        return self._choose(outlook).prepare(outlook)
 
-    def _move_to_device(self) -> None:
-        if missing_for_cuda() is None:
-            try:
-                self.counter = _cuda_counter(*self.arguments)
-            except MemoryLimitError:
-                return
-            del self.cpu
+    def plan_triples(self, outlook: Outlook, pairs: Pairs, counts: Array) -> Array | None:
+        return self._choose(outlook).plan_triples(outlook, pairs, counts)
 
     def count_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
         return self.counter.count_pairs(start, stop, min_count)
+
+    def count_triples(self, start: int, stop: int, min_count: int) -> tuple[Array, Array, Array]:
+        return self.counter.count_triples(start, stop, min_count)
 
     def count(self, candidates: Candidates) -> Array:
         return self.counter.count(candidates)

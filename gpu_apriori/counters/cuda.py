@@ -15,6 +15,7 @@ from ..data.encoding import Encoded
 from ..runtime.arrays import Array, offsets_of, to_host
 from ..runtime.memory import Budget
 from .matrices import Projection, Rows
+from .pairs import frequent_in_block
 from .planner import Costs, PlanningCounter
 from .protocol import Candidates, Outlook, Pairs
 
@@ -69,9 +70,9 @@ class CudaCounter(PlanningCounter):
         free = xp.cuda.runtime.memGetInfo()[0] + pool.free_bytes()
         return min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free
 
-    def _free_words(self) -> int:
+    def _has_room(self, words: int) -> bool:
         with self._on_device():
-            return self._free_bytes() // 2 // 8
+            return 8 * words <= self._free_bytes() // 2
 
     def prepare(self, outlook: Outlook) -> Array:
         with self._on_device():
@@ -106,11 +107,7 @@ class CudaCounter(PlanningCounter):
         with self._on_device():
             tallies = xp.zeros((stop - start, len(self.item_counts)), np.int32)
             self._over_entries(kernels.count_pairs, self.offsets, self.transactions, self.entry_ranks, start, tallies)
-            cells = xp.flatnonzero(tallies >= min_count)
-            cells, counts = to_host(cells), to_host(tallies.ravel()[cells])
-        firsts, partners = np.divmod(cells, len(self.item_counts))
-        offsets = np.searchsorted(firsts, np.arange(stop - start + 1))
-        return Pairs(offsets, partners.astype(np.int32)), counts.astype(np.int64)
+            return frequent_in_block(tallies, min_count)
 
     def _count_rows(self, bits: Any, rows: Rows) -> Array:
         tile_offsets = offsets_of(-(-np.diff(rows.offsets) // kernels.TILE))

@@ -45,9 +45,7 @@ class Outlook(NamedTuple):
 class Counter(Protocol):
     """Counts the transactions that hold candidates. Several threads may count at once."""
 
-    @property
-    def backend(self) -> str:
-        """The back end that did the counting."""
+    backend: str
 
     def prepare(self, outlook: Outlook) -> Array:
         """Get ready for a level, and say how many batches, or what part of one, each first item should fill."""
@@ -57,3 +55,11 @@ class Counter(Protocol):
 
     def count(self, candidates: Candidates) -> Array:
         """The count of each candidate, as int64."""
+
+    def plan_triples(self, outlook: Outlook, pairs: Pairs, counts: Array) -> Array | None:
+        """In place of `prepare`, offer to find the frequent triples from all the frequent pairs; or decline."""
+        return None
+
+    def count_triples(self, start: int, stop: int, min_count: int) -> tuple[Array, Array, Array]:
+        """After that offer: the frequent triples of these first items, as two places among the pairs, with counts."""
+        raise TypeError(f"{type(self).__name__} made no such offer")

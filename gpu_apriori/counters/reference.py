@@ -6,7 +6,7 @@ from ..data.encoding import Encoded
 from ..runtime.arrays import Array
 from ..runtime.memory import Budget
 from .pairs import all_pairs, frequent_among
-from .protocol import Candidates, Outlook, Pairs
+from .protocol import Candidates, Counter, Outlook, Pairs
 
 _BATCH_WORDS = 1 << 20
 
@@ -18,7 +18,7 @@ def ranks_of_codes(data: Encoded, items: Array) -> Array:
     return ranks
 
 
-class NumpyCounter:
+class NumpyCounter(Counter):
     """A row of bits for each item, 64 transactions to a word. A count is the popcount of the AND of rows."""
 
     backend = "numpy"

@@ -40,7 +40,7 @@ class Cells(NamedTuple):
 
     def select(self, rows: Array) -> "Cells":
         """The cells that a mask or a list of positions picks."""
-        codes, firsts = number_by_appearance(picked := self.codes[rows], len(self.values))
+        codes, firsts = number_by_appearance(picked := self.codes[rows])
         kept = picked[firsts]
         originals = self.originals and [self.originals[code] for code in kept.tolist()]
         return Cells(codes, self.values.take(arrow_numbers(kept)), originals)
@@ -59,10 +59,10 @@ def is_number(kind: pa.DataType) -> bool:
 
 
 @compiled
-def _number(keys: Array, number_of: Array, codes: Array, firsts: Array) -> int:
+def _number(keys: Array, least: int, number_of: Array, codes: Array, firsts: Array) -> int:
     found = 0
     for row in range(len(keys)):
-        key = np.uint32(keys[row])
+        key = np.uint64(keys[row] - least)
         if number_of[key] == 0:
             firsts[found] = row
             found += 1
@@ -71,13 +71,22 @@ def _number(keys: Array, number_of: Array, codes: Array, firsts: Array) -> int:
     return found
 
 
-def number_by_appearance(keys: Array, bound: int) -> tuple[Array, Array]:
-    """Renumber integers below `bound` in order of first appearance. Also gives the row where each first appears."""
-    if bound > max(1 << 16, min(4 * len(keys), 2**31 - 1)):
-        keys = numpy_view(pc.dictionary_encode(arrow_numbers(keys)).indices)
-        bound = int(keys.max(initial=0)) + 1
-    codes, firsts = np.empty(len(keys), np.int32), np.empty(min(bound, len(keys)), np.int64)
-    return codes, firsts[: _number(np.require(keys, np.int32, ["C", "W"]), np.zeros(bound, np.int32), codes, firsts)]
+def number_by_appearance(keys: Array) -> tuple[Array, Array]:
+    """Renumber integers from 0 in order of first appearance. Also gives the row where each first appears."""
+    keys = np.ascontiguousarray(keys.view(np.int64) if keys.dtype == np.uint64 else keys, np.int64)
+    least, most = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
+    if most - least > max(1 << 16, 4 * len(keys)):
+        return number_by_appearance(numpy_view(pc.dictionary_encode(arrow_numbers(keys)).indices))
+    codes, firsts = np.empty(len(keys), np.int32), np.empty(min(most - least + 1, len(keys)), np.int64)
+    (keys := keys.view()).flags.writeable = False  # Arrow's arrays are read-only, and one signature is enough.
+    return codes, firsts[: _number(keys, least, np.zeros(most - least + 1, np.int32), codes, firsts)]
+
+
+@compiled
+def _look_up(table: Array, keys: Array, out: Array) -> None:
+    """`take`, without first widening the keys to 64 bits."""
+    for row in range(len(keys)):
+        out[row] = table[np.uint32(keys[row])]
 
 
 def merge_dictionaries(parts: list[pa.DictionaryArray], trim: bool = False) -> Cells:
@@ -95,7 +104,7 @@ def merge_dictionaries(parts: list[pa.DictionaryArray], trim: bool = False) -> C
 
     def recode(index: int, after: int) -> None:
         out = codes[places[index] : places[after]]
-        new_codes[firsts[index] :].take(numpy_view(parts[index].indices), out=out, mode="clip")
+        _look_up(new_codes[firsts[index] :], numpy_view(parts[index].indices), out)
 
     over_spans(recode, [(index, index + 1) for index, part in enumerate(parts) if len(part)])
     return Cells(codes, merged.dictionary)
@@ -103,12 +112,7 @@ def merge_dictionaries(parts: list[pa.DictionaryArray], trim: bool = False) -> C
 
 def _encode_integers(column: pa.ChunkedArray) -> Cells:
     numbers = numpy_view(column.combine_chunks() if column.num_chunks > 1 else column.chunk(0))
-    least, most = int(numbers.min()), int(numbers.max())
-    if most - least < 2**31:
-        keys = np.subtract(numbers, least, dtype=np.int32 if numbers.itemsize < 4 else None)
-    else:
-        keys = numbers
-    codes, firsts = number_by_appearance(keys, most - least + 1)
+    codes, firsts = number_by_appearance(numbers)
     return Cells(codes, arrow_numbers(numbers[firsts]))
 
 
@@ -135,6 +139,8 @@ def encode_column(column: Any, trim: bool = False) -> Cells:
         column = column.cast(pa.large_string())
 
     def encode(start: int, stop: int) -> pa.DictionaryArray:
-        return pc.dictionary_encode(column[start:stop], "encode").combine_chunks()
+        chunks = pc.dictionary_encode(column[start:stop], "encode").chunks  # They share one dictionary.
+        indices = pa.concat_arrays([chunk.indices for chunk in chunks])
+        return pa.DictionaryArray.from_arrays(indices, chunks[-1].dictionary, safe=False)
 
     return merge_dictionaries(over_spans(encode, even_spans(0, len(column), _LEAST_CELLS)), trim)

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpu_apriori_kernels.intrinsics import prefetch
 from gpu_apriori_kernels.jit import compiled
 
 from ..runtime.arrays import Array, code_dtype, offsets_of
-from ..runtime.threads import even_spans, over_spans, weighted_spans
+from ..runtime.threads import even_spans, fixed_spans, over_spans, thread_count, weighted_spans
 from .labels import Label, as_labels, in_label_order
 
 _LEAST_ENTRIES = 1 << 18
@@ -58,8 +59,21 @@ def _recode(offsets: Array, raw: Array, new_code: Array, seen: Array, lengths: A
 
 
 @compiled
+def _tally(rows: Array, tallies: Array) -> bool:
+    """Count each row's entries, and say whether they come in order."""
+    previous, ordered = 0, True
+    for row in rows:
+        tallies[np.uint32(row)] += 1
+        ordered &= row >= previous
+        previous = row
+    return ordered
+
+
+@compiled
 def _scatter(rows: Array, codes: Array, cursors: Array, grouped: Array) -> None:
     for entry in range(len(rows)):
+        prefetch(cursors, rows[min(entry + 32, len(rows) - 1)])
+        prefetch(grouped, cursors[rows[min(entry + 16, len(rows) - 1)]])
         row = np.uint32(rows[entry])
         grouped[np.uint64(cursors[row])] = codes[entry]
         cursors[row] += 1
@@ -81,11 +95,18 @@ def _int32(values: Array) -> Array:
 
 def group_by_row(rows: Array, codes: Array, n_rows: int) -> tuple[Array, Array]:
     """The offsets and codes of rows, from (row, code) pairs in any order."""
-    if np.all(rows[:-1] <= rows[1:]):
-        return np.searchsorted(rows, np.arange(n_rows + 1, dtype=rows.dtype)), codes
-    offsets = offsets_of(np.bincount(rows, minlength=n_rows))
-    grouped = np.empty(len(codes), np.int32)
-    _scatter(_int32(rows), _int32(codes), offsets[:-1].copy(), grouped)
+    rows, codes = _int32(rows), _int32(codes)
+    parts = max(1, min(thread_count(), len(rows) // max(_LEAST_ENTRIES, 4 * n_rows)))  # Each has a tally for every row.
+    size = max(1, -(-len(rows) // parts))
+    spans, tallies = fixed_spans(0, len(rows), size), np.zeros((parts, n_rows), np.int64)
+    ordered = over_spans(lambda start, stop: _tally(rows[start:stop], tallies[start // size]), spans)
+    offsets = offsets_of(tallies.sum(axis=0))
+    if all(ordered) and all(rows[start - 1] <= rows[start] for start, _ in spans[1:]):
+        return offsets, codes
+    cursors, grouped = offsets[:-1] + np.cumsum(tallies, axis=0) - tallies, np.empty_like(codes)
+    over_spans(
+        lambda start, stop: _scatter(rows[start:stop], codes[start:stop], cursors[start // size], grouped), spans
+    )
     return offsets, grouped
 
 

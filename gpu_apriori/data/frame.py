@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..runtime.arrays import Array
 from ..runtime.arrow import arrow_texts
+from ..runtime.threads import in_order
 from .baskets import basket_rows
 from .cells import Cells, encode_column, is_list
 
@@ -108,6 +109,14 @@ class Frame:
         if isinstance(column, list):
             return bool({list, tuple, set, frozenset, np.ndarray} & set(map(type, column)))
         return is_list(column.type)
+
+    def encode_together(self, names: list[Any]) -> None:
+        """Encode the integer columns among these at once, since each of them keeps only one thread busy."""
+        columns = {name: self.column(name) for name in names}
+        integers = [
+            name for name, each in columns.items() if not isinstance(each, list) and pa.types.is_integer(each.type)
+        ]
+        list(in_order(self.cells, integers))
 
     def cells(self, name: Any) -> Cells:
         """A column of plain values, encoded."""

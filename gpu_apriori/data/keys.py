@@ -107,7 +107,7 @@ def join_rows(rows: RawRows, keys: dict[Any, Cells]) -> tuple[RawRows, pa.Table]
     count, columns = len(values), [values]
     for cells in others:
         width = len(cells.values)
-        combined, firsts = number_by_appearance(numbers.astype(np.int64) * width + cells.codes, count * width)
+        combined, firsts = number_by_appearance(numbers.astype(np.int64) * width + cells.codes)
         columns = [column.take(arrow_numbers(numbers[firsts])) for column in columns]
         columns.append(cells.values.take(arrow_numbers(cells.codes[firsts])))
         numbers, count = combined, len(firsts)

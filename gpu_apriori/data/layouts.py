@@ -79,6 +79,8 @@ def read_frame(frame: Frame, options: Options, labels: Iterable[Any] | None = No
     if guessing and options.transaction is not False and layout != "long":
         refuse_stray_ids(frame, names, layout)
 
+    if layout != "onehot":
+        frame.encode_together(keys + names)
     note = ""
     if layout == "onehot":
         rows = onehot_column_rows(frame, names, column_labels(names if labels is None else labels, len(names)))

@@ -65,7 +65,9 @@ def _dense_rows(matrix: Any) -> tuple[Array, Array]:
 
 def _sparse_rows(matrix: Any) -> tuple[Array, Array]:
     rows = matrix.tocsr()
-    offsets, codes, present = to_host(rows.indptr), to_host(rows.indices), to_host(rows.data > 0)
+    offsets, codes, present = map(
+        to_host, (rows.indptr, rows.indices, rows.data if rows.dtype == bool else rows.data > 0)
+    )
     return (offsets, codes) if present.all() else (offsets_of(present)[offsets], codes[present])
 
 

@@ -40,9 +40,16 @@ class TextOptions:
             raise ValueError(f"separator must be one ASCII character, such as ';'; got {self.separator!r}")
 
 
+def _start_of_line(text: bytes, line: int) -> int:
+    start = 0
+    for _ in range(line):
+        start = text.find(b"\n", start) + 1 or len(text)
+    return start
+
+
 def _blank_lines(text: bytes, count: int) -> bytes:
     """Empty the first lines, so that the others keep their numbers."""
-    return b"\n" * count + b"".join(text.split(b"\n", count)[count:]) if count else text
+    return b"".join([b"\n" * count, memoryview(text)[_start_of_line(text, count) :]]) if count else text
 
 
 def _line_of_row(text: bytes, separator: str, row: int) -> int:
@@ -53,12 +60,12 @@ def _line_of_row(text: bytes, separator: str, row: int) -> int:
 
 def _parse(text: bytes, separator: str, names: list[str], wanted: list[str]) -> pa.Table:
     """Every cell stays text, so 007, 7 and NA stay what they are."""
-    if not text.strip():
+    if not re.search(rb"\S", text):
         return pa.table(dict.fromkeys(wanted, pa.array([], pa.string())))
     try:
         return pyarrow.csv.read_csv(
             pa.py_buffer(text),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 22, 200 * len(names))),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 21, 200 * len(names))),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in text),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted),
         )
@@ -75,8 +82,9 @@ def _parse(text: bytes, separator: str, names: list[str], wanted: list[str]) -> 
 
 def _tidy(text: bytes, separator: str, header: Row | None, first: Row) -> tuple[bytes, list[str]]:
     """Leave only the rows of data, each on its own line still."""
-    notes = ["skipped a title"] if text.split(b"\n", first.start)[: first.start] != [b""] * first.start else []
-    header_line = text.split(b"\n", first.stop)[first.start]
+    start = _start_of_line(text, first.start)
+    notes = ["skipped a title"] if text[:start].strip() else []
+    header_line = text[start : _start_of_line(text, first.stop)].rstrip(b"\n")
     text, mark = _blank_lines(text, first.stop if header else first.start), re.escape(separator.encode())
     if header and header_line + b"\n" in text:  # Files that were joined end to end repeat their header.
         text = re.sub(rb"(?m)^(\xef\xbb\xbf)?" + re.escape(header_line) + b"$", b"", text)
@@ -161,7 +169,7 @@ def read_delimited(text: bytes, given: TextOptions, options: Options, fimi: bool
     text, separator = _blank_lines(text, given.skip_rows), given.separator
     if hint := re.match(rb"sep=(.)\n", text):  # Excel's own way to name the separator.
         text, separator = _blank_lines(text, 1), separator or hint[1].decode()
-    blank = len(text) - len(text.lstrip(b"\n"))
+    blank = first.start() if (first := re.search(rb"[^\n]", text)) else 0
     lines = [""] * blank + sample_lines(text[blank:] if blank else text)
     separator = separator or find_separator(lines)
     if not (rows := sample_rows(lines, separator)):

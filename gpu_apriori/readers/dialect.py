@@ -96,8 +96,8 @@ def without_title(rows: list[Row]) -> list[Row]:
 
 def names_columns(row: Row) -> bool:
     """Whether a row is made of the names that people give to the columns of baskets."""
-    known = [is_key_name(cell) or is_item_name(re.sub(r"\(s\)|[\W_]*\d+$", "", cell)) for cell in row.filled]
-    return all(known) or (not row.cells[-1].isdecimal() and are_numbered(row.filled[known[0] :]))
+    others = [cell for cell in row.filled if not (is_key_name(cell) or is_item_name(cell.replace("(s)", "")))]
+    return not others or (are_numbered(others) and not others[0].isdecimal())
 
 
 def mostly_flags(rows: list[Row]) -> bool:
@@ -106,6 +106,13 @@ def mostly_flags(rows: list[Row]) -> bool:
     flags = [{as_flag(cell) for cell in column} for column in columns]
     binary = [each for each in flags if None not in each]
     return sum(True in each for each in binary) >= 2 and len(binary) >= len(columns) - 2
+
+
+def _recurs(first: Row, body: list[Row]) -> bool:
+    """Whether a cell of the first row stands among other cells below, as an item would."""
+    return any(set(first.filled) & set(row.cells) for row in body if row.cells != first.cells) or (
+        all(row.cells == first.cells for row in body) and bool(body)
+    )
 
 
 def _is_novel(first: Row, body: list[Row]) -> bool:
@@ -133,7 +140,7 @@ def find_header(rows: list[Row], options: Options, header: bool | None) -> Row |
         return first if header or names_columns(first) or _is_novel(first, body) else None
     if body and (not width or len(first.cells) not in (width - 1, width)):
         return None
-    if header or names_columns(first):
+    if header or (names_columns(first) and not _recurs(first, body)):
         return first
     # Such a row over baskets is left to `basket_text`, which can compare it with the whole file.
     tabular = options.layout is None and width > 1 and (len(first.filled) >= width - 2 or is_unnamed(first.cells[0]))

@@ -63,6 +63,8 @@ def load(source: Source) -> Content:
 
 def as_utf8(data: bytes, encoding: str) -> bytes:
     """Text as UTF-8, with no byte-order mark and with Unix line ends."""
+    if encoding == "utf-8" and data.isascii() and b"\r" not in data and b"\0" not in data:
+        return data
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:

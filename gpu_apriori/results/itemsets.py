@@ -10,7 +10,7 @@ import numpy as np
 
 from ..data.coercion import as_transactions
 from ..output import frames
-from ..runtime.arrays import Array
+from ..runtime.arrays import Array, distinct
 from ..runtime.threads import fixed_spans, over_spans
 from ..search import condensed
 from ..search.constraints import Items
@@ -180,7 +180,7 @@ class Itemsets(Result):
         making = rule_settings(min_confidence, max_consequent_len)
         left, right, settings = self._sides(antecedent, consequent, making.max_consequent_len)
         search = RuleSearch(self._lattice, making.min_confidence, left, right)
-        batches = list(search.batches(None if self._chosen is None else np.unique(self._chosen)))
+        batches = list(search.batches(None if self._chosen is None else distinct(self._chosen)))
         return Rules(self._speller, settings, making, RuleSource(batches, search.make, search.count, search.write))
 
     def negative_rules(
@@ -216,7 +216,7 @@ class Itemsets(Result):
         left, right, settings = self._sides(antecedent, consequent, making.max_consequent_len)
         left = replace(left, max_len=left.max_len or max(2, left.min_len, len(left.require)))
         right = replace(right, max_len=right.max_len or max(right.min_len, len(right.require)))
-        numbers = np.unique(self._numbers())
+        numbers = distinct(self._numbers())
         sides = numbers[left.mask(lattice)[numbers]], numbers[right.mask(lattice)[numbers]]
         found = find_negative_rules(lattice, *sides, self.min_count, making.min_confidence, aligned.counter)
         making = replace(making, max_consequent_len=right.max_len, negative=True)

@@ -58,27 +58,31 @@ class RuleSource:
         """Rules that are in memory already."""
         return cls([], arrays.select, held=arrays)
 
-    def count(self, enough: float = float("inf")) -> int:
-        """The number of rules, or some number above `enough` that is no more than that."""
+    def count(self, enough: Callable[[int], bool] = lambda total: False) -> int:
+        """The number of rules, or the number reached when `enough` first says so."""
         if self.held is not None:
             return len(self.held.counts)
         lengths = list(self.lengths)
         total = sum(lengths)
-        if total <= enough and len(lengths) < len(self.tasks):
+        if not enough(total) and len(lengths) < len(self.tasks):
             with progress("Rules") as report:
                 measure = self.measure or (lambda task: len(self.make(task).counts))
                 for length in in_order(measure, self.tasks[len(lengths) :]):
                     lengths.append(length)
                     total += length
                     report(f"Rules: {total:,} so far")
-                    if total > enough:
+                    if enough(total):
                         break
             self.lengths = lengths
         return total
 
+    def exceeds(self, most: int) -> bool:
+        """Whether there are more than `most` rules."""
+        return self.count(lambda total: total > most) > most
+
     def require(self, budget: Budget, bytes_each: int, what: str) -> None:
         """Refuse `what` as soon as the count shows that it cannot fit."""
-        total = self.count(budget.limit / bytes_each)
+        total = self.count(lambda total: not budget.allows(total * bytes_each))
         known = self.held is not None or len(self.lengths) == len(self.tasks)
         budget.require(total * bytes_each, f"{what} {'' if known else 'at least '}{total:,} rules", FEWER_RULES)
 
@@ -123,6 +127,6 @@ class RuleSource:
         def passing(part: RuleArrays) -> RuleArrays:
             return part.select(np.flatnonzero(keep(part)))
 
-        if self.held is None and self.count(_WORTH_HOLDING) > _WORTH_HOLDING:
+        if self.held is None and self.exceeds(_WORTH_HOLDING):
             return RuleSource(self.tasks, lambda task: passing(self.make(task)))
         return RuleSource.of(passing(joined(self.parts())) if at_once else joined(self.map(passing)))

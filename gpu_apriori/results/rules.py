@@ -89,11 +89,10 @@ class Rules(Result):
         return self._source.count()
 
     def __bool__(self) -> bool:
-        return self._source.count(0) > 0
+        return self._source.exceeds(0)
 
     def summary(self) -> str:
-        total = self._source.count(_COUNTED_FOR_A_SUMMARY)
-        size = f"{total:,}" if total <= _COUNTED_FOR_A_SUMMARY else f"over {_COUNTED_FOR_A_SUMMARY:,}"
+        size = f"over {_COUNTED_FOR_A_SUMMARY:,}" if self._source.exceeds(_COUNTED_FOR_A_SUMMARY) else f"{len(self):,}"
         kind = "negative rules (antecedent -> not consequent)" if self.negative else "rules"
         return f"{size} {kind} at min_confidence={self.min_confidence:.6g} from {self._describe_search()}"
 
@@ -227,7 +226,7 @@ class Rules(Result):
 
         batches = chain([self[:0]], self.batches())
         columns = (batch._columns(measures, normalized, strict) for batch in batches)
-        return write(columns, path, lambda most: self._source.count(most) > most)
+        return write(columns, path, self._source.exceeds)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. The usual suffix is .gpa."""

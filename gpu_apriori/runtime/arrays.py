@@ -28,6 +28,12 @@ def offsets_of(lengths: Any, dtype: DTypeLike = np.int64) -> Array:
     return offsets
 
 
+def distinct(values: Array) -> Array:
+    """The distinct integers in rising order. Sorting finds them several times sooner than `np.unique`."""
+    ordered = np.sort(values, axis=None)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
 def code_dtype(n_items: int) -> type[np.signedinteger]:
     """The type of item codes. There are only two, since each costs a compilation of the loops that read them."""
     return np.int16 if n_items < 2**15 else np.int32

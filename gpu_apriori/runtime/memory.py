@@ -3,12 +3,14 @@
 import re
 import sys
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 _SAFE_SHARE = 0.7
+_ALWAYS_FITS = 1 << 24
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _CGROUP_FILES = [  # The limit, the use, and the statistic for file cache that the kernel would give back.
@@ -69,14 +71,22 @@ class Budget:
     """The bytes that one step may allocate: `limit`, or a safe share of what the process can have right now."""
 
     def __init__(self, limit: int | None = None) -> None:
-        if limit is None:
-            room = min(psutil.virtual_memory().available, _container_room(), _address_space_room())
-            limit = max(0, int(_SAFE_SHARE * room))
-        self.limit = limit
+        self._given = limit
+
+    @cached_property
+    def limit(self) -> int:
+        if self._given is not None:
+            return self._given
+        room = min(psutil.virtual_memory().available, _container_room(), _address_space_room())
+        return max(0, int(_SAFE_SHARE * room))
+
+    def allows(self, needed: int) -> bool:
+        """Whether `needed` bytes fit. Small jobs are spared the time that it takes to ask the system."""
+        return (self._given is None and needed <= _ALWAYS_FITS) or needed <= self.limit
 
     def require(self, needed: int, what: str, advice: str) -> None:
         """Refuse `what` unless `needed` bytes fit."""
-        if needed > self.limit:
+        if not self.allows(needed):
             sizes = f"{format_size(needed)}, and memory_limit is {format_size(self.limit)}"
             error = MemoryLimitError(f"{what} would need {sizes}. {advice}")
             error.needed, error.limit = needed, self.limit

@@ -1,7 +1,7 @@
 """One thread pool for every stage.
 
 Numba's own `parallel=True` kills the process on a fork or when two threads call it. Loops that release the GIL, run
-from a pool, survive both, and leave the calling thread free for Ctrl-C.
+from a pool, survive both, and let Ctrl-C through.
 """
 
 import os
@@ -20,7 +20,14 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Span = tuple[int, int]
 
-_WORKER_NAME = "gpu-apriori-worker"
+
+class _Sharing(threading.local):
+    """A thread that is doing a share of some work does any work within it alone, or the pool could deadlock."""
+
+    busy = False
+
+
+_sharing = _Sharing()
 
 
 @cache
@@ -36,20 +43,25 @@ def thread_count() -> int:
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
     """A forked child has none of its parent's threads, so each process gets a pool of its own."""
-    return ThreadPoolExecutor(thread_count(), _WORKER_NAME)
+    return ThreadPoolExecutor(thread_count(), "gpu-apriori")
 
 
 def in_order(function: Callable[[Task], Result], tasks: Iterable[Task], ahead: int = 8) -> Iterator[Result]:
     """Yield each task's result, with at most `ahead` tasks a thread under way or waiting to be read."""
     remaining = iter(tasks)
     first_two = list(islice(remaining, 2))
-    if len(first_two) < 2 or threading.current_thread().name.startswith(_WORKER_NAME):
+    if len(first_two) < 2 or _sharing.busy:
         yield from map(function, chain(first_two, remaining))
         return
+
+    def share(task: Task) -> Result:
+        _sharing.busy = True
+        return function(task)
+
     pending: deque[Future[Result]] = deque()
     try:
         for task in chain(first_two, remaining):
-            pending.append(_pool(os.getpid()).submit(function, task))
+            pending.append(_pool(os.getpid()).submit(share, task))
             if len(pending) > ahead * thread_count():
                 yield pending.popleft().result()
         while pending:
@@ -60,8 +72,34 @@ def in_order(function: Callable[[Task], Result], tasks: Iterable[Task], ahead: i
 
 
 def over_spans(function: Callable[[int, int], Result], spans: Iterable[Span]) -> list[Result]:
-    """Call `function(start, stop)` for each span, on all threads."""
-    return list(in_order(lambda span: function(*span), spans))
+    """Call `function(start, stop)` for each span. The calling thread takes spans too, so a small job wakes no one."""
+    waiting = deque(enumerate(spans))
+    if len(waiting) < 2 or _sharing.busy:
+        return [function(*span) for _, span in waiting]
+    results: dict[int, Result] = {}
+
+    def work() -> None:
+        _sharing.busy = True
+        try:
+            for index, span in iter(lambda: _next_or_none(waiting), None):
+                results[index] = function(*span)
+        finally:
+            waiting.clear()  # After an error or Ctrl-C, the others stop too.
+            _sharing.busy = False
+
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(len(waiting), thread_count()) - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[index] for index in range(len(results))]
+
+
+def _next_or_none(waiting: deque[Task]) -> Task | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 def fixed_spans(start: int, stop: int, size: int) -> list[Span]:

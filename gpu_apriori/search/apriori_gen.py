@@ -8,6 +8,7 @@ from gpu_apriori_kernels.jit import compiled, inlined
 
 from ..counters.protocol import Candidates
 from ..runtime.arrays import Array
+from .links import child
 from .trie import Level, Nodes, spell
 
 # What is known of a join. Each verdict overrides those before it.
@@ -56,8 +57,8 @@ def prune_step(nodes: Nodes, node: int, subsets: Array, child_with: Array, verdi
     """
     for position in range(len(subsets)):
         low, high = nodes.children[np.uint32(subsets[position])], nodes.children[np.uint32(subsets[position] + 1)]
-        for child in range(np.uint64(low), np.uint64(high)):
-            child_with[np.uint32(nodes.item[child])] = child
+        for extension in range(np.uint64(low), np.uint64(high)):
+            child_with[np.uint32(nodes.item[extension])] = extension
         for join in range(len(verdicts)):
             # What earlier look-ups left in the table lies outside this range, so it is never cleared.
             found = child_with[np.uint32(nodes.item[np.uint64(node + 1 + join)])]
@@ -134,3 +135,11 @@ def keep_frequent(nodes: Nodes, start: int, joins: Joins, counts: Array, min_cou
     level = Level(np.empty(kept, np.int32), np.empty(kept, np.int32), np.empty(kept, np.int64), links)
     _keep_frequent(nodes, start, joins, counts, min_count, level)
     return level
+
+
+@compiled
+def link_triples(nodes: Nodes, triples: Level) -> None:
+    """Give triples that a counter found by itself their link to the pair of their last two items."""
+    for row in range(len(triples.item)):
+        second = np.int64(nodes.item[triples.parent[row]] + 1)
+        triples.links[row, 0] = child(nodes.item, nodes.children, second, triples.item[row])

@@ -1,13 +1,16 @@
 """The level-wise search: generate, count and keep, in batches on all threads."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ..counters.protocol import Counter, Outlook, Pairs
 from ..runtime.arrays import Array, offsets_of
 from ..runtime.memory import Budget
 from ..runtime.progress import Report
-from ..runtime.threads import Span, in_order, spans_between
-from .apriori_gen import apriori_gen, count_joins, keep_frequent
+from ..runtime.threads import Span, over_spans, spans_between
+from .apriori_gen import apriori_gen, count_joins, keep_frequent, link_triples
 from .trie import NODE_BYTES, Level, Nodes, Trie, check_node_count
 
 
@@ -30,6 +33,12 @@ def cut_batches(joins_before: Array, bounds: Array, batches: Array) -> list[Span
     cuts = np.interp(np.arange(1, batches_before[-1] - 0.25), batches_before, joins_before[bounds])
     spans = spans_between(np.searchsorted(joins_before, cuts.astype(np.int64)), len(joins_before) - 1)
     return [(start, stop) for start, stop in spans if joins_before[start] < joins_before[stop]]
+
+
+def _whole_items(batches: Array, outlook: Outlook) -> list[Span]:
+    """Spans of first items that each fill a batch, up to the last one that has joins."""
+    length, before = int(np.flatnonzero(outlook.joins)[-1]) + 1, offsets_of(batches, np.float64)
+    return spans_between(np.searchsorted(before[:length], np.arange(1, before[-1] - 0.25)), length)
 
 
 def pairs_among(trie: Trie, used: Array) -> Pairs:
@@ -64,36 +73,54 @@ class Search:
         if size in (3, 4):
             self.pairs = pairs_among(trie, self._pairs_in_use(nodes))
         bounds = bounds - first
-        batches = counter.prepare(Outlook(size, np.diff(joins_before[bounds]), self.pairs))
+        outlook = Outlook(size, np.diff(joins_before[bounds]), self.pairs)
 
-        def extend(span: Span) -> Level:
-            start, stop = span
-            if size == 2:
-                return self._frequent_pairs(counter, start, stop)
+        def extend(start: int, stop: int) -> Level:
             n_joins = int(joins_before[stop] - joins_before[start])
             joins, candidates = apriori_gen(nodes, first + start, self.links[start:stop], n_joins, self.n_items)
             counts = counter.count(candidates) if len(candidates.extensions) else np.empty(0, np.int64)
             return keep_frequent(nodes, first + start, joins, counts, self.min_count)
 
-        # The last item has no later one to pair with.
-        last = int(np.searchsorted(joins_before, joins_before[-1]))
-        spans = cut_batches(joins_before[: last + 1], np.minimum(bounds, last), batches)
-        parts: list[Level] = []
-        found = 0
-        for part in in_order(extend, spans):
-            parts.append(part)
-            found += len(part.item)
-            self._check_room(size, found)
-            report(f"Level {size}: {len(parts) / len(spans):.0%} of {joins_before[-1]:,} candidates")
-        return parts
+        make: Callable[[int, int], Level] = extend
+        if size == 2:
+            make, spans = partial(self._frequent_pairs, counter), _whole_items(counter.prepare(outlook), outlook)
+        elif size == 3 and (batches := self._plan_triples(counter, outlook)) is not None:
+            make, spans = partial(self._frequent_triples, counter), _whole_items(batches, outlook)
+        else:
+            spans = cut_batches(joins_before, bounds, counter.prepare(outlook))
+        found: list[int] = []
+
+        def make_and_check(start: int, stop: int) -> Level:
+            part = make(start, stop)
+            found.append(len(part.item))
+            self._check_room(size, sum(found))
+            report(f"Level {size}: {len(found) / len(spans):.0%} of {joins_before[-1]:,} candidates")
+            return part
+
+        return over_spans(make_and_check, spans)
 
     def _frequent_pairs(self, counter: Counter, start: int, stop: int) -> Level:
         """Every subset of a pair is frequent, so there is nothing to prune, and the counter does the join."""
         pairs, counts = counter.count_pairs(start, stop, self.min_count)
         parents = np.repeat(np.arange(start + 1, stop + 1, dtype=np.int32), np.diff(pairs.offsets))
-        level = Level(pairs.partners, parents, counts, (pairs.partners + 1).reshape(-1, 1))
-        folded = self.trie.nodes.folded
-        return Level._make(part[~folded[parents]] for part in level) if folded[start + 1 : stop + 1].any() else level
+        return self._below_unfolded(Level(pairs.partners, parents, counts, (pairs.partners + 1).reshape(-1, 1)))
+
+    def _plan_triples(self, counter: Counter, outlook: Outlook) -> Array | None:
+        counts = self.trie.nodes.counts[self.trie.starts[2] :]
+        return counter.plan_triples(outlook, pairs_among(self.trie, np.ones(len(counts), bool)), counts)
+
+    def _frequent_triples(self, counter: Counter, start: int, stop: int) -> Level:
+        """On sparse data, tallying the triples that occur costs less than listing the candidates."""
+        left, right, counts = counter.count_triples(start, stop, self.min_count)
+        nodes, first = self.trie.nodes, self.trie.starts[2]
+        links = np.column_stack([right, right + first])
+        level = self._below_unfolded(Level(nodes.item[first:].take(right), left + first, counts, links))
+        link_triples(nodes, level)
+        return level
+
+    def _below_unfolded(self, level: Level) -> Level:
+        dropped = self.trie.nodes.folded.take(level.parent)
+        return Level._make(part[~dropped] for part in level) if dropped.any() else level
 
     def _pairs_in_use(self, nodes: Nodes) -> Array:
         """Which pairs the candidates can still hold: the unfolded ones, and later those of the unfolded triples."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..counters.matrices import groups_of
 from ..counters.protocol import Candidates, Counter, Outlook, Pairs
-from ..runtime.arrays import Array
+from ..runtime.arrays import Array, distinct
 from ..runtime.threads import over_spans
 from .levelwise import cut_batches
 from .trie import Trie
@@ -59,7 +59,7 @@ def count_rows(rows: Array, n_items: int, counter: Counter) -> Array:
     rows = rows[firsts]
     starts = np.flatnonzero(np.append(True, (rows[1:, :-1] != rows[:-1, :-1]).any(axis=1)))
     candidates = Candidates(np.ascontiguousarray(rows[starts, :-1]), np.append(starts, len(rows)), rows[:, -1].copy())
-    keys = np.sort(rows[:, :1].astype(np.int64) * n_items + rows[:, 1:], axis=None)
-    owners, partners = np.divmod(keys[np.append(True, keys[1:] != keys[:-1])], n_items)
+    keys = distinct(rows[:, :1].astype(np.int64) * n_items + rows[:, 1:])
+    owners, partners = np.divmod(keys, n_items)
     pairs = Pairs(np.searchsorted(owners, np.arange(n_items + 1)), partners.astype(np.int32))
     return _count_level(counter, candidates, pairs)[places]

@@ -16,7 +16,7 @@ from gpu_apriori_kernels.jit import Int, compiled, inlined
 
 from ..runtime.arrays import Array, offsets_of
 from ..runtime.memory import MemoryLimitError
-from ..runtime.threads import in_order
+from ..runtime.threads import over_spans, weighted_spans
 
 MOST_NODES = 2**31 - 2
 NODE_BYTES = 21
@@ -133,11 +133,12 @@ class Trie:
         room = self._room
         targets = room.item[start:], room.parent[start:], room.counts[start:], links
 
-        def copy(index: int) -> None:
-            for target, source in zip(targets, parts[index], strict=True):
-                target[offsets[index] : offsets[index + 1]] = source
+        def copy(first: int, last: int) -> None:
+            for index in range(first, last):
+                for target, source in zip(targets, parts[index], strict=True):
+                    target[offsets[index] : offsets[index + 1]] = source
 
-        list((in_order if links.size > 1 << 18 else map)(copy, range(len(parts))))
+        over_spans(copy, weighted_spans(offsets, 1 << 15))
         _attach(room, self.starts[-2], start, stop, fold)
         self.starts.append(stop)
         return links

@@ -1,21 +1,42 @@
 """Costs that force each way of counting, so that small data reaches all of them."""
 
+from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 import gpu_apriori as ga
+from gpu_apriori.counters.cpu import OwnCosts
 from tests import oracle
 
-PLANS = {
-    "whole": {"indexing": 1e9},
-    "kept projection": {"pack": 1e9},
-    "passing projection": {"pack": 1e9, "passing_words": 16},
-    "small batches": {"pack": 1e9, "most_candidates": 1},
-    "whole in small batches": {"indexing": 1e9, "most_candidates": 3},
+NEVER = 1e9
+ONLY_THE_SHARED_WAYS = dict.fromkeys(OwnCosts._fields, NEVER) | {"join": 0}
+SHARED_PLANS = {
+    "whole": {"indexing": NEVER},
+    "kept projection": {"pack": NEVER},
+    "passing projection": {"pack": NEVER, "passing_words": 16},
+    "small batches": {"pack": NEVER, "most_candidates": 1},
+    "whole in small batches": {"indexing": NEVER, "most_candidates": 3},
+}
+PLANS = SHARED_PLANS | {
+    "square and gather": {"indexing": NEVER, "word": 1e5, "tally": 0, "gather": 0},
+    "gather in passing": {"indexing": NEVER, "word": 1e5, "gather": 0, "passing_words": 16, "most_candidates": 2},
+    "triples": {"pack": NEVER, "triple": 0, "join": NEVER},
+    "triples in small batches": {"triple": 0, "join": NEVER, "most_candidates": 1},
+    "merged": {"indexing": NEVER, "merge": 0},
 }
 
 
+@contextmanager
+def following(counter, plan):
+    with ExitStack() as patches:
+        for name in {"costs", "own_costs"} & set(vars(counter)):
+            costs, changes = getattr(counter, name), ONLY_THE_SHARED_WAYS | PLANS[plan]
+            changed = costs._replace(**{field: changes[field] for field in costs._fields if field in changes})
+            patches.enter_context(mock.patch.object(counter, name, changed))
+        yield
+
+
 def check_plan(counter, plan, baskets, min_count):
-    with mock.patch.object(counter, "costs", counter.costs._replace(**PLANS[plan])):
+    with following(counter, plan):
         found = ga.apriori(baskets, min_count=min_count, backend=counter.backend)
     assert found.backend == counter.backend
     assert oracle.found_itemsets(found) == oracle.itemsets(baskets, min_count)

@@ -8,7 +8,7 @@ import numpy as np
 from gpu_apriori.counters.cuda import CudaCounter
 from gpu_apriori_kernels import cuda as kernels
 from tests import oracle
-from tests.counters.plans import PLANS, check_plan
+from tests.counters.plans import SHARED_PLANS, check_plan
 
 launches = set()
 
@@ -34,7 +34,7 @@ for name, value in list(vars(kernels).items()):
 draw = random.Random(0)
 wide = [draw.sample(range(12), 4) for _ in range(70)]  # Groups of more than one tile.
 long = [[item for item in range(5) if draw.random() < 0.7] for _ in range(1100)]  # Rows that blocks share out.
-for plan in PLANS:
+for plan in SHARED_PLANS:
     for seed, n in enumerate([0, 1, 63, 64, 65, 129]):
         check_plan(CudaCounter, plan, oracle.random_baskets(seed, n, 6), 1 + n // 8)
     check_plan(CudaCounter, plan, [["a"], ["b"]], 2)

@@ -30,18 +30,10 @@ def test_a_small_job_never_asks_for_the_device(monkeypatch):
     assert ga.apriori(oracle.random_baskets(0, 200, 8), 0.1).backend == "cpu"
 
 
-@pytest.mark.parametrize("levels_on_the_cpu", [0, 1, 2, 3])
+@pytest.mark.parametrize("levels_on_the_cpu", [0, 1, 2, 3, 4])
 def test_auto_can_change_counters_at_any_level(monkeypatch, levels_on_the_cpu):
-    start = iter([1e99] * levels_on_the_cpu + [0])
-    prepare = choice.AutoCounter.prepare
-
-    def prepare_with_a_new_threshold(self, outlook):
-        choice._CUDA_START = choice._CUDA_RESTART = next(start, 0)
-        return prepare(self, outlook)
-
-    monkeypatch.setattr(choice, "_CUDA_START", 0)
-    monkeypatch.setattr(choice, "_CUDA_RESTART", 0)
-    monkeypatch.setattr(choice.AutoCounter, "prepare", prepare_with_a_new_threshold)
+    waits = iter([1e99] * levels_on_the_cpu)
+    monkeypatch.setattr(choice, "_wait_for_cuda", lambda: next(waits, 0))
     monkeypatch.setattr(choice, "missing_for_cuda", lambda: None)
     monkeypatch.setattr(choice, "_cuda_counter", NumpyCounter)
     baskets = [list(itemset) for itemset in oracle.subsets(range(7))]

@@ -1,9 +1,16 @@
+import pkgutil
 import random
+import re
+from unittest import mock
 
+import llvmlite.binding as llvm
+import numba
+import numpy as np
 import pytest
 
 import gpu_apriori as ga
 from gpu_apriori.counters.cpu import CpuCounter
+from gpu_apriori_kernels import intrinsics, jit
 from tests import oracle
 from tests.counters.plans import PLANS, check_plan
 
@@ -22,7 +29,7 @@ def test_rows_longer_than_a_tile(plan):
     check_plan(CpuCounter, plan, baskets, 50)
 
 
-@pytest.mark.parametrize("plan", ["kept projection", "passing projection", "whole"])
+@pytest.mark.parametrize("plan", PLANS)
 def test_many_items(plan):
     draw = random.Random(2)
     check_plan(CpuCounter, plan, [{int(200 * draw.random() ** 2) for _ in range(6)} for _ in range(1500)], 2)
@@ -31,3 +38,49 @@ def test_many_items(plan):
 def test_codes_wider_than_16_bits():
     baskets = [[item, item + 1, item + 2] for item in range(33_000)] * 2
     assert oracle.found_itemsets(ga.apriori(baskets, min_count=2, backend="cpu")) == oracle.itemsets(baskets, 2)
+
+
+@pytest.mark.parametrize(
+    ("plan", "kernels"),
+    [
+        ("kept projection", ["cpu_rows.count_pairs", "cpu_rows.project"]),
+        ("square and gather", ["cpu_rows.tally_pairs", "cpu_bits.project"]),
+        ("triples", ["cpu_rows.count_triples"]),
+        ("merged", ["cpu_bits.row_words"]),
+    ],
+)
+def test_the_plans_reach_their_kernels(plan, kernels):
+    draw = random.Random(3)
+    for name in kernels:
+        path = f"gpu_apriori_kernels.{name}"
+        with mock.patch(path, wraps=pkgutil.resolve_name(path)) as kernel:
+            check_plan(CpuCounter, plan, [draw.sample(range(9), 4) for _ in range(9000)], 5)
+        assert kernel.called
+
+
+def test_the_portable_bit_gather():
+    gather, draw = numba.njit(intrinsics.gather_bits_portably), random.Random(4)
+    for word, mask in [(2**64 - 1, 2**64 - 1), *((draw.getrandbits(64), draw.getrandbits(64)) for _ in range(99))]:
+        kept = [word >> bit & 1 for bit in range(64) if mask >> bit & 1]
+        assert gather(np.uint64(word), np.uint64(mask)) == sum(bit << place for place, bit in enumerate(kept))
+
+
+@pytest.mark.parametrize(
+    ("triple", "cpu", "instruction"),
+    [
+        ("x86_64-unknown-linux-gnu", "haswell", r"vpsadbw.*ymm"),
+        ("x86_64-unknown-linux-gnu", "znver4", r"vpopcntq.*zmm"),
+        ("aarch64-unknown-linux-gnu", "neoverse-n1", r"cnt\s+v\d+\.16b"),
+    ],
+)
+def test_the_popcount_loop_is_vectorised(triple, cpu, instruction):
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    try:
+        machine = llvm.Target.from_triple(triple).create_target_machine(cpu=cpu)
+    except RuntimeError:
+        pytest.skip(f"this LLVM cannot compile for {triple}")
+    count = jit.inlined(lambda bits, words: intrinsics.count_common_bits(bits, 0, bits, words, words))
+    count.compile("(uint64[::1], int64)")
+    code = re.sub(r"(?m)^target .*", "", count.inspect_llvm(count.signatures[0]))
+    assert re.search(instruction, machine.emit_assembly(llvm.parse_assembly(code)))

@@ -11,7 +11,7 @@ import pytest
 
 import gpu_apriori as ga
 from tests import oracle
-from tests.counters.plans import PLANS, check_plan
+from tests.counters.plans import SHARED_PLANS, check_plan
 
 ARCHITECTURES = [(7, 5), (8, 0), (8, 6), (8, 9), (9, 0)]
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs a CUDA extra, though no device")
@@ -57,7 +57,7 @@ def test_every_kernel_compiles_for_the_types_it_is_launched_with(launches, archi
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("plan", PLANS)
+@pytest.mark.parametrize("plan", SHARED_PLANS)
 @pytest.mark.parametrize("n", [0, 1, 63, 64, 65, 513, 40_000])
 def test_the_device_matches_the_oracle(plan, n):
     from gpu_apriori.counters.cuda import CudaCounter

@@ -87,6 +87,12 @@ def test_an_ambiguous_file_names_the_argument_that_reads_it(text, words, remedy)
     assert baskets_of(read(text, **remedy)) == BASKETS
 
 
+@pytest.mark.parametrize("first", ["item1,item2,item3", "product 9,product 4,product 7"])
+def test_items_may_be_named_like_columns(first):
+    rows = [first.split(","), *(random.Random(row).sample([*first.split(","), "tea", "jam"], 3) for row in range(9))]
+    assert baskets_of(read(text_of(rows))) == list(map(sorted, rows))
+
+
 def test_labels_stay_what_they_were():
     long = read("t,i\n1,007\n1,7\n1, 1e3\n1,NA \n 1,\n", transaction="t", item="i")
     assert baskets_of(long) == baskets_of(read("007,7, 1e3,NA\n")) == [["007", "1e3", "7", "NA"]]

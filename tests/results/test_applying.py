@@ -1,5 +1,4 @@
 import random
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -8,7 +7,7 @@ import pytest
 import gpu_apriori as ga
 from gpu_apriori.counters.cpu import CpuCounter
 from tests import oracle
-from tests.counters.plans import PLANS
+from tests.counters.plans import PLANS, following
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -48,7 +47,7 @@ def test_recounting_on_other_data(seed, plan):
         oracle.random_baskets(seed + 99, [0, 1, 64, 130][seed % 4], 5 + seed % 5),
     )
     itemsets, backend = ga.apriori(then, min_count=3), ["cpu", "cpu", "numpy"][seed % 3]
-    with mock.patch.object(CpuCounter, "costs", CpuCounter.costs._replace(**PLANS[plan])):
+    with following(CpuCounter, plan):
         for before in (itemsets, itemsets.maximal()[::-1]):
             after = before.recount(now, backend=backend)
             expected = [(each, oracle.count(now, each)) for each in oracle.found_itemsets(before)]
