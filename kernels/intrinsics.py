@@ -116,3 +116,35 @@ def gather_bits(typing: Any, word: Any, mask: Any) -> Any:
         return context.compile_internal(builder, gather_bits_portably, signature, values)
 
     return types.uint64(types.uint64, types.uint64), generate
+
+
+SORTED_LANES = 16
+
+
+@intrinsic
+def insert_sorted(typing: Any, out: Any, out_at: Any, row: Any, row_at: Any, length: Any, value: Any) -> Any:
+    """Write `row[row_at:][:length]`, which is sorted, with `value` in its place, in one vector operation.
+
+    It reads and writes `SORTED_LANES` elements, which must be more than `length`, and those past the result are junk.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        target, source = _addresses(context, builder, signature, values, 2)
+        element = source.type.pointee
+        vector, lanes = ir.VectorType(element, SORTED_LANES), ir.VectorType(_I32, SORTED_LANES)
+
+        def repeated(scalar: Any) -> Any:
+            first = builder.insert_element(ir.Constant(vector, None), scalar, _I32(0))
+            return builder.shuffle_vector(first, first, ir.Constant(lanes, None))
+
+        known = builder.load(builder.bitcast(source, vector.as_pointer()), align=1)
+        new = repeated(values[5])
+        inside = builder.icmp_signed(
+            "<", ir.Constant(vector, list(range(SORTED_LANES))), repeated(builder.trunc(values[4], element))
+        )
+        lower = builder.select(builder.and_(inside, builder.icmp_signed("<", known, new)), known, new)
+        before = builder.shuffle_vector(known, lower, ir.Constant(lanes, [SORTED_LANES, *range(SORTED_LANES - 1)]))
+        merged = builder.select(builder.icmp_signed(">", before, lower), before, lower)
+        builder.store(merged, builder.bitcast(target, vector.as_pointer()), align=1)
+
+    return types.void(out, out_at, row, row_at, types.int64, out.dtype), generate

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpu_apriori_kernels.jit import compiled, inlined
+from gpu_apriori_kernels.jit import Int, compiled, inlined
 
 from ..counters.protocol import Candidates
 from ..runtime.arrays import Array
 from .links import child
-from .trie import Level, Nodes, spell
+from .trie import Level, Nodes, find_child, spell
 
-# What is known of a join. Each verdict overrides those before it.
 _TO_COUNT, _INFERRED, _PRUNED = 0, 1, 2
 
 
@@ -42,69 +41,69 @@ def count_joins(nodes: Nodes, start: int, before: Array) -> None:
 
 
 @inlined
-def join_step(nodes: Nodes, node: int, verdicts: Array) -> None:
-    """Unite a node with each later sibling: the itemsets that agree with it on all but their last item."""
-    for join in range(len(verdicts)):
-        verdicts[join] = _INFERRED * nodes.folded[np.uint64(node + 1 + join)]
+def join_step(nodes: Nodes, node: int) -> tuple[int, int]:
+    """The range of nodes to unite a node with: the later itemsets that agree with it on all but their last item."""
+    return node + 1, node + 1 + _later_siblings(nodes, node)
 
 
 @inlined
-def prune_step(nodes: Nodes, node: int, subsets: Array, child_with: Array, verdicts: Array, links: Array) -> None:
-    """Drop the joins that have an infrequent subset, and link the others to their subsets.
+def prune_step(nodes: Nodes, wanted: Int, cursors: Array, ends: Array, links: Array) -> int:
+    """Look up the subsets of one join, and link it to them.
 
-    A join's subset is a child of one of its node's `subsets`. If that child is folded, the new item is in every
-    transaction that holds the rest of it, so the join has its node's count and need not be counted.
+    Each is the child with the `wanted` item in a range of children, and later joins want later items. If one is
+    missing, it is infrequent. If one is folded, the new item is in every transaction that holds the rest of it, so the
+    join has its node's count and need not be counted.
     """
-    for position in range(len(subsets)):
-        low, high = nodes.children[np.uint32(subsets[position])], nodes.children[np.uint32(subsets[position] + 1)]
-        for extension in range(np.uint64(low), np.uint64(high)):
-            child_with[np.uint32(nodes.item[extension])] = extension
-        for join in range(len(verdicts)):
-            # What earlier look-ups left in the table lies outside this range, so it is never cleared.
-            found = child_with[np.uint32(nodes.item[np.uint64(node + 1 + join)])]
-            missing = np.uint32(found - low) >= np.uint32(high - low)
-            verdicts[join] |= _PRUNED * missing + _INFERRED * nodes.folded[np.uint32(found)]
-            links[join, position] = found
+    for position in range(len(cursors)):
+        found, end = cursors[position], ends[position]
+        if found < end and nodes.item[np.uint64(found)] < wanted:
+            found += 1
+            if found < end and nodes.item[np.uint64(found)] < wanted:
+                found = find_child(nodes.item, found + 1, end, wanted)
+        if found == end or nodes.item[np.uint64(found)] != wanted:
+            cursors[position] = found
+            return _PRUNED
+        cursors[position], links[position] = found + 1, found
+        if nodes.folded[np.uint64(found)]:
+            return _INFERRED
+    return _TO_COUNT
 
 
 @compiled
 def _apriori_gen(
-    nodes: Nodes, start: int, subsets: Array, child_with: Array, joins: Joins, candidates: Candidates
+    nodes: Nodes, start: int, subsets: Array, ranges: Array, joins: Joins, candidates: Candidates
 ) -> tuple[int, int]:
-    size = subsets.shape[1] + 1
+    size, cursors, ends = subsets.shape[1] + 1, ranges[0], ranges[1]
     kept = listed = groups = 0
     for index in range(len(subsets)):
-        node = start + index
-        siblings = _later_siblings(nodes, node)
-        if siblings:
-            verdicts, links = joins.inferred[kept : kept + siblings], joins.links[kept:]
-            join_step(nodes, node, verdicts)
-            prune_step(nodes, node, subsets[index], child_with, verdicts, links)
-            for join in range(siblings):
-                verdict, sibling = verdicts[join], node + 1 + join
-                for position in range(size - 1):
-                    joins.links[np.uint64(kept), position] = links[join, position]
-                joins.links[np.uint64(kept), np.uint64(size - 1)] = sibling
-                joins.inferred[np.uint64(kept)] = verdict
-                kept += verdict < _PRUNED
-                candidates.extensions[np.uint64(listed)] = nodes.item[np.uint64(sibling)]
+        low, high = join_step(nodes, start + index)
+        if low < high:
+            for position in range(size - 1):
+                smaller = np.uint32(subsets[index, position])
+                cursors[position], ends[position] = nodes.children[smaller], nodes.children[smaller + np.uint32(1)]
+            for sibling in range(np.uint64(low), np.uint64(high)):
+                item, links = nodes.item[sibling], joins.links[np.uint64(kept)]
+                verdict = _INFERRED if nodes.folded[sibling] else prune_step(nodes, item, cursors, ends, links)
+                links[np.uint64(size - 1)], joins.inferred[np.uint64(kept)] = sibling, verdict
+                candidates.extensions[np.uint64(listed)] = item
+                kept += verdict != _PRUNED
                 listed += verdict == _TO_COUNT
             if listed > candidates.offsets[groups]:
-                spell(nodes.item, nodes.parent, node, candidates.prefixes[groups])
+                spell(nodes.item, nodes.parent, start + index, candidates.prefixes[groups])
                 groups += 1
                 candidates.offsets[groups] = listed
         joins.ends[index] = kept
     return groups, listed
 
 
-def apriori_gen(nodes: Nodes, start: int, subsets: Array, n_joins: int, n_items: int) -> tuple[Joins, Candidates]:
+def apriori_gen(nodes: Nodes, start: int, subsets: Array, n_joins: int) -> tuple[Joins, Candidates]:
     """The next level's candidates below the nodes from `start` on, whose links are the rows of `subsets`."""
     size, most_groups = subsets.shape[1] + 1, min(len(subsets), n_joins)
     joins = Joins(np.empty(len(subsets), np.int64), np.empty((n_joins, size), np.int32), np.empty(n_joins, np.uint8))
     room = Candidates(
         np.empty((most_groups, size), np.int32), np.zeros(most_groups + 1, np.int64), np.empty(n_joins, np.int32)
     )
-    groups, listed = _apriori_gen(nodes, start, subsets, np.zeros(n_items, np.int32), joins, room)
+    groups, listed = _apriori_gen(nodes, start, subsets, np.empty((2, size - 1), np.int64), joins, room)
     return joins, Candidates(room.prefixes[:groups], room.offsets[: groups + 1], room.extensions[:listed])
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpu_apriori_kernels.intrinsics import SORTED_LANES, insert_sorted
 from gpu_apriori_kernels.jit import compiled
 
 from ..data.labels import Label
@@ -26,15 +27,21 @@ class ItemLists(NamedTuple):
 
 @compiled
 def _extend_parents(
-    above: Array, first_above: int, parents: Array, origins: Array, code_at: Array, rows: Array
+    members: Array, bases: Array, size: int, start: int, stop: int, parent: Array, origin: Array, code_at: Array
 ) -> None:
-    """Write each row as its parent's sorted row with one more code, merged in without a branch."""
-    for row in range(len(rows)):
-        known, larger = above[np.uint64(parents[row] - first_above)], code_at[np.uint32(origins[row])]
-        for position in range(len(known)):
-            rows[row, position] = min(known[position], larger)
-            larger = max(known[position], larger)
-        rows[row, len(known)] = larger
+    """Write each itemset as its parent's sorted codes with one more merged in."""
+    base, base_above = bases[size], bases[size - 1]
+    for itemset in range(np.uint64(start), np.uint64(stop)):
+        at, above = base + np.int64(itemset) * size, base_above + np.int64(parent[itemset]) * (size - 1)
+        larger = code_at[np.uint32(origin[itemset])]
+        # The vector spills into the rows that follow, so the last rows, which border another thread's, go without it.
+        if size <= SORTED_LANES and np.int64(itemset) + SORTED_LANES < stop:
+            insert_sorted(members, at, members, above, size - 1, larger)
+            continue
+        for position in range(size - 1):
+            known = members[above + position]
+            members[at + position], larger = min(known, larger), max(known, larger)
+        members[at + size - 1] = larger
 
 
 @compiled
@@ -62,14 +69,11 @@ class Speller:
         code_at = lattice.code_of_rank.astype(self.dtype).take(lattice.trie.nodes.item) if lattice.depth else members
 
         def spell_level(size: int) -> None:
-            above, rows = level_rows(members, starts, size - 1), level_rows(members, starts, size)
-            parents, origins = lattice.parent[starts[size] :], lattice.origin[starts[size] :]
-            over_spans(
-                lambda low, high: _extend_parents(
-                    above, starts[size - 1], parents[low:high], origins[low:high], code_at, rows[low:high]
-                ),
-                even_spans(0, len(rows), _LEAST_LISTS),
+            arrays, spans = (
+                (lattice.parent, lattice.origin, code_at),
+                even_spans(starts[size], starts[size + 1], _LEAST_LISTS),
             )
+            over_spans(lambda start, stop: _extend_parents(members, self.bases, size, start, stop, *arrays), spans)
 
         for size in range(1, lattice.depth + 1):
             spell_level(size)
