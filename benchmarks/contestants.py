@@ -60,7 +60,7 @@ def mlxtend(algorithm, data, n, min_count, confidence, longest):
 
 PEERS = {
     pyfim: [("eclat", "lists"), ("fpgrowth", "lists")],
-    rusket: [("fpgrowth", "sparse"), ("fpgrowth", "dense"), ("eclat", "sparse")],
+    rusket: [("fpgrowth", "sparse"), ("fpgrowth", "dense"), ("eclat", "sparse"), ("negfin", "sparse")],
     mlxtend: [("fpgrowth", "frame")],
 }
 

@@ -21,7 +21,7 @@ class Workload(NamedTuple):
     @property
     def title(self):
         confidence = f", confidence {self.confidence:g}" if self.confidence else ""
-        return f"{self.name} {100 * self.support:g}%{confidence}"
+        return f"{self.name} {100 * self.support:g}%{confidence}{', one consequent' * (self.longest == 1)}"
 
 
 def public(*parts):
@@ -62,6 +62,34 @@ SUITES = {
         quest(100_000, 40, 10, 0.005, seed=0),
         quest(1_000_000, 40, 10, 0.005, seed=0),
         table(200_000, 0.02, seed=0),
+    ],
+    "itemsets": [
+        *(fimi("chess", support) for support in (0.65, 0.46)),
+        *(fimi("mushroom", support) for support in (0.12, 0.045)),
+        *(fimi("connect", support) for support in (0.86, 0.72)),
+        *(fimi("retail", support) for support in (0.0008, 0.00008)),
+        *(fimi("T10I4D100K", support) for support in (0.0015, 0.00008)),
+        *(fimi("BMS-WebView-1", support) for support in (0.0009, 0.00058)),
+        Workload("Online Retail", online_retail, 0.002),
+        quest(10_000, 25, 8, 0.004, seed=11),
+        quest(100_000, 25, 8, 0.004, seed=11),
+        table(10_000, 0.03, seed=12),
+        table(100_000, 0.03, seed=12),
+    ],
+    "large": [
+        quest(1_000_000, 25, 8, 0.004, seed=11),
+        quest(1_000_000, 10, 4, 0.001, seed=13),
+        quest(10_000_000, 10, 4, 0.001, seed=13),
+        table(1_000_000, 0.03, seed=12),
+        table(10_000_000, 0.03, seed=12),
+    ],
+    "rules": [
+        fimi("chess", 0.76, 0.85),
+        fimi("mushroom", 0.22, 0.9),
+        fimi("T10I4D100K", 0.0006, 0.6),
+        fimi("chess", 0.53, 0.85, 1),
+        fimi("mushroom", 0.09, 0.9, 1),
+        fimi("retail", 0.00012, 0.4, 1),
     ],
 }
 

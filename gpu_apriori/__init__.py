@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import datasets as datasets
     from . import measures as measures
+    from .data.base import ShardedTransactions as ShardedTransactions
     from .data.transactions import Transactions as Transactions
     from .loading import load as load
     from .mining import apriori as apriori
@@ -22,6 +23,7 @@ _HOMES = {
     "Itemsets": ".results.itemsets",
     "MemoryLimitError": ".runtime.memory",
     "Rules": ".results.rules",
+    "ShardedTransactions": ".data.base",
     "Transactions": ".data.transactions",
     "apriori": ".mining",
     "load": ".loading",

@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from .data.encoding import RawRows, encode
 from .data.labels import Label, in_label_order
@@ -14,6 +13,7 @@ from .results.itemsets import Itemsets
 from .results.rule_sources import RuleSource
 from .results.rules import Rules, RuleSettings
 from .runtime.archive import Archive, check, open_archive
+from .runtime.arrow import table_from_bytes
 from .search.genrules import RuleArrays
 from .search.lattice import Lattice
 from .search.spelling import Speller
@@ -33,7 +33,7 @@ def _transactions(archive: Archive) -> Transactions:
     check(offsets[0] == 0 and offsets[-1] == len(codes) and (np.diff(offsets) >= 0).all(), "bad offsets")
     ids = None
     if "ids" in archive:
-        ids = pa.ipc.open_stream(archive.integers("ids", np.uint8, 0, 255).data).read_all()
+        ids = table_from_bytes(archive.integers("ids", np.uint8, 0, 255))
         ids.validate(full=True)
         check(len(ids) == len(offsets) - 1, "bad ids")
     return Transactions(encode(RawRows(offsets, codes, labels)), archive.meta["layout"], ids, archive.meta["notes"])

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .counters.choice import check_backend, open_counter
+from .counters.choice import Placement
 from .data.coercion import as_transactions
 from .data.encoding import Encoded
 from .data.selection import codes_of, rows_with, take_rows
+from .data.shards import Shards
 from .results.base import Settings
 from .results.itemsets import Itemsets
 from .results.rules import Rules, rule_settings
@@ -18,7 +20,7 @@ from .runtime.arrays import Array
 from .runtime.memory import Budget, MemoryLimitError, parse_size
 from .runtime.progress import Report, progress
 from .search.constraints import Items, for_whole_rules
-from .search.lattice import Lattice
+from .search.lattice import SMALLER_SEARCH, Lattice
 from .search.levelwise import Search, rank_items
 from .search.recounting import recount_trie
 from .search.reshaping import with_one_more_item
@@ -26,43 +28,62 @@ from .search.spelling import Speller
 from .search.thresholds import check_support, least_count
 from .search.trie import Trie
 
+_BYTES_AROUND = 200
+
 
 @dataclass
 class _Job:
     """A search, ready to run at any threshold."""
 
-    data: Encoded
+    data: Encoded | Shards
     constraint: Items
-    backend: str
-    limit: int | None
+    placement: Placement
     report: Report
 
     def _lattice(self, trie: Trie, items: Array, max_len: int | None) -> Lattice:
         codes = np.sort(items)
         labels = [self.data.labels[code] for code in codes.tolist()]
-        return Lattice(trie, labels, np.searchsorted(codes, items), self.data.labels, max_len, self.limit)
+        return Lattice(trie, labels, np.searchsorted(codes, items), self.data.labels, max_len, self.placement.limit)
 
-    def _search(self, data: Encoded, items: Array, min_count: int, max_len: int | None) -> tuple[Lattice, str]:
-        budget = Budget(self.limit)
-        counter = open_counter(self.backend, data, items, budget)
-        search = Search(len(data.offsets) - 1, data.item_counts[items], min_count, budget)
-        search.run(counter, max_len, self.report)
-        trie, backend = search.trie, counter.backend
-        del counter, search  # Their memory goes back before the lattice takes its own.
-        return self._lattice(trie, items, max_len), backend
+    def _search(self, data: Encoded | Shards, items: Array, min_count: int, max_len: int | None) -> tuple[Lattice, str]:
+        counter = self.placement.open(data, items)
+        search = Search(data.n, data.item_counts[items], min_count, Budget(self.placement.limit))
+        trie, level = search.trie, None
+        try:
+            try:
+                search.run(counter, max_len, self.report)
+            finally:
+                backend, level = counter.backend, trie.depth + 1
+                del counter, search  # Their memory goes back before the lattice takes its own.
+            return self._lattice(trie, items, max_len), backend
+        except MemoryLimitError as error:
+            error.level = (error.level or level or 1) + (data is not self.data)
+            error.make_partial = partial(self._finished_levels, min_count, error.level - 1)
+            raise
 
-    def _search_around(self, code: int, items: Array, min_count: int) -> tuple[Lattice, str]:
+    def _finished_levels(self, min_count: int, max_len: int) -> Itemsets | None:
+        """They are found again when asked for, so that an error does not hold on to the memory that ran out."""
+        if max_len < self.constraint.min_len:
+            return None
+        try:
+            found = replace(self, constraint=replace(self.constraint, max_len=max_len)).run(min_count)
+        except MemoryLimitError as error:
+            return error.partial if error.level and error.level <= max_len else None
+        return found._after(f"INCOMPLETE: level {max_len + 1} did not fit in memory")
+
+    def _search_around(self, data: Encoded, code: int, items: Array, min_count: int) -> tuple[Lattice, str]:
         """Search only the transactions with one item. Rules also need the counts of what it finds without that item."""
-        data, max_len = self.data, self.constraint.max_len
-        holders = take_rows(data, rows_with(data, [data.labels[code]]))
+        holders, max_len = take_rows(data, rows_with(data, [data.labels[code]])), self.constraint.max_len
         items = items[holders.item_counts[items] >= min_count]
         others = items[items != code]
         found, backend = self._search(holders, others, min_count, max_len and max_len - 1)
-        shape, n = Trie.of_nodes(found.item, found.parent, found.counts), len(data.offsets) - 1
-        counts = recount_trie(
-            shape, n, data.item_counts[others], open_counter(self.backend, data, others, found.budget())
-        )
-        return self._lattice(with_one_more_item(found, items.tolist().index(code), n, counts), items, None), backend
+        needed = len(found) * _BYTES_AROUND
+        found.budget().require(needed, f"Counting {len(found):,} itemsets without the required item", SMALLER_SEARCH)
+        shape = Trie.of_nodes(found.item, found.parent, found.counts)
+        counts = recount_trie(shape, data.n, data.item_counts[others], self.placement.open(data, others))
+        return self._lattice(
+            with_one_more_item(found, items.tolist().index(code), data.n, counts), items, None
+        ), backend
 
     def run(self, min_count: int, min_support: float | None = None) -> Itemsets:
         data, constraint = self.data, self.constraint
@@ -70,8 +91,10 @@ class _Job:
         required = codes_of(data, constraint.require) if constraint.require else items[:0]
         if not np.isin(required, items).all():
             lattice, backend = self._search(data, items[:0], min_count, None)
-        elif len(required) and constraint.max_len != 1:
-            lattice, backend = self._search_around(int(required[data.item_counts[required].argmin()]), items, min_count)
+        elif len(required) and constraint.max_len != 1 and isinstance(data, Encoded):
+            lattice, backend = self._search_around(
+                data, int(required[data.item_counts[required].argmin()]), items, min_count
+            )
         else:
             lattice, backend = self._search(data, items, min_count, constraint.max_len)
         steps = filter(None, [str(replace(constraint, max_len=None))])
@@ -120,12 +143,13 @@ def apriori(
     allow: Any = None,
     exclude: Any = (),
     backend: str = "auto",
+    devices: Any = None,
     memory_limit: int | str | None = None,
 ) -> Itemsets:
     """Find every itemset that enough transactions hold. The thresholds are inclusive.
 
     Args:
-        data: `Transactions`, a list of baskets, or a one-hot frame, array or sparse matrix.
+        data: `Transactions`, a list of baskets, a one-hot frame, array or sparse matrix, or a Dask collection.
         min_support: The least share of the transactions, above 0 and at most 1.
         min_count: The least number of transactions, in place of `min_support`.
         top_k: Find this many of the most frequent itemsets, commonest first, and all that tie with the last. It needs
@@ -136,15 +160,16 @@ def apriori(
         allow: The only other items that an itemset may hold.
         exclude: Items that no itemset holds.
         backend: "cuda", "cpu", "numpy", or "auto" to choose by the size of the job.
+        devices: The GPUs to share the transactions among, as a list of numbers or "all".
         memory_limit: What one step may allocate, in bytes or as "4GiB". The default is most of what is free.
     """
     top_k = optional_whole_number("top_k", top_k)
     min_support, min_count = check_support(min_support, min_count, optional=bool(top_k))
     constraint, limit = Items(require, allow, exclude, min_len, max_len), parse_size("memory_limit", memory_limit)
-    check_backend(backend)
     with progress("Level 1") as report:
         transactions = as_transactions(data)
-        job = _Job(transactions.encoded, constraint.resolve(transactions.encoded.labels), backend, limit, report)
+        placement = Placement.checked(transactions.encoded, backend, devices, limit)
+        job = _Job(transactions.encoded, constraint.resolve(transactions.encoded.labels), placement, report)
         min_count = least_count(min_support, len(transactions)) if min_support else min_count or 1
         return job.run_for_top(top_k, min_count) if top_k else job.run(min_count, min_support)
 

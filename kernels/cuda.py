@@ -1,4 +1,4 @@
-"""Counting on the GPU. This is the one module that imports Numba CUDA.
+"""Counting on the GPU. Only this module and its intrinsics import Numba CUDA.
 
 An *entry* is one item of one transaction. For each entry the device keeps its transaction, its rank (-1 if the item
 is infrequent) and its *place*: which of its item's occurrences it is, and so which bit it sets in a projection.
@@ -12,6 +12,9 @@ SIMULATED: bool = bool(cuda.config.ENABLE_CUDASIM)
 WARP = 32
 TILE = 8
 """Candidates that share one AND of their prefix, each with a count in a register."""
+
+PRODUCT_SIDE = 32
+"""A warp multiplies this many rows by as many columns, so each word that it loads serves 32 counts."""
 
 DeviceArray = Any
 
@@ -33,13 +36,15 @@ def _set_bit(bits: DeviceArray, row_start: int, position: int) -> None:
     cuda.atomic.or_(bits, row_start + (position >> 6), uint64(1) << uint64(position & 63))
 
 
-if SIMULATED:  # The simulator has no warp shuffles.
+if SIMULATED:  # The simulator has no warp shuffles and no tensor cores. Tests supply a model of the latter.
+    mma_and_popc: Any = None
 
     @cuda.jit(device=True)
     def _add_from_warp(counts: DeviceArray, index: int, value: int) -> None:
         cuda.atomic.add(counts, index, value)
 
 else:
+    from .cuda_intrinsics import mma_and_popc
 
     @cuda.jit(device=True)
     def _add_from_warp(counts: DeviceArray, index: int, value: int) -> None:
@@ -142,3 +147,51 @@ def count_candidates(
     for slot in range(TILE):
         if slot < size:
             _add_from_warp(counts, first + slot, totals[slot])
+
+
+@cuda.jit(device=True)
+def _add_products(products: DeviceArray, tile: DeviceArray, down: int, across: int, counts: Any) -> None:
+    """Add a lane's four counts of the 16 x 8 block at (`down`, `across`) of a tile."""
+    for place in range(4):
+        group = tile[0] + down + (cuda.threadIdx.x >> 2) + 8 * (place >> 1)
+        column = tile[2] + across + 2 * (cuda.threadIdx.x & 3) + (place & 1)
+        if group <= tile[1] and column <= tile[3]:
+            cuda.atomic.add(products, (int64(group), int64(column)), counts[place])
+
+
+@cuda.jit(cache=True)
+def multiply_rows(
+    bits: DeviceArray, starts: DeviceArray, widths: DeviceArray, prefixes: DeviceArray, tiles: DeviceArray,
+    products: DeviceArray,
+) -> None:  # fmt: skip
+    """Add to `products[group, row]` the popcount of the AND of that row and the group's one prefix row.
+
+    A warp takes a tile (first group, last group, first row, last row) within one matrix. Where the tile is not full,
+    lanes repeat its last group or row, since the whole warp must take part in each product.
+    """
+    number = int64(cuda.blockIdx.x) * cuda.blockDim.y + cuda.threadIdx.y
+    if number >= len(tiles):
+        return
+    tile, lane = tiles[number], cuda.threadIdx.x >> 2
+    base, width = starts[tile[0]] + (cuda.threadIdx.x & 3), widths[tile[0]]
+    left, right = cuda.local.array(4, int64), cuda.local.array(4, int64)
+    for part in range(4):
+        left[part] = base + prefixes[min(tile[0] + lane + 8 * part, tile[1]), 0] * width
+        right[part] = base + min(tile[2] + lane + 8 * part, tile[3]) * width
+    upper0 = upper1 = upper2 = upper3 = lower0 = lower1 = lower2 = lower3 = (int32(0), int32(0), int32(0), int32(0))
+    word = int64(cuda.blockIdx.y) * 4
+    while word < width:
+        a0, a1 = bits[uint64(left[0] + word)], bits[uint64(left[1] + word)]
+        a2, a3 = bits[uint64(left[2] + word)], bits[uint64(left[3] + word)]
+        b = bits[uint64(right[0] + word)]
+        upper0, lower0 = mma_and_popc(a0, a1, b, upper0), mma_and_popc(a2, a3, b, lower0)
+        b = bits[uint64(right[1] + word)]
+        upper1, lower1 = mma_and_popc(a0, a1, b, upper1), mma_and_popc(a2, a3, b, lower1)
+        b = bits[uint64(right[2] + word)]
+        upper2, lower2 = mma_and_popc(a0, a1, b, upper2), mma_and_popc(a2, a3, b, lower2)
+        b = bits[uint64(right[3] + word)]
+        upper3, lower3 = mma_and_popc(a0, a1, b, upper3), mma_and_popc(a2, a3, b, lower3)
+        word += cuda.gridDim.y * 4
+    for part in range(4):
+        _add_products(products, tile, 0, 8 * part, (upper0, upper1, upper2, upper3)[part])
+        _add_products(products, tile, 16, 8 * part, (lower0, lower1, lower2, lower3)[part])

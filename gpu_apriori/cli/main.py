@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import ExitStack
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -18,9 +19,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
+_RESOURCES = ExitStack()
 
 
-def _read(reading: Reading, output: Output) -> Any:
+def _read_here(reading: Reading, memory_limit: str | None) -> Any:
+    return ga.read_transactions(**reading.arguments(), memory_limit=memory_limit)
+
+
+def _read_onto_cluster(reading: Reading, memory_limit: str | None) -> Any:
+    """The file is encoded here, so the workers need no access to it, and its shards are sent to them once."""
+    from ..data.dask_data import send_to_cluster
+    from ..runtime.extras import import_extra
+
+    distributed = import_extra("distributed", "dask", "--scheduler")
+    client = _RESOURCES.enter_context(distributed.Client(reading.scheduler, timeout=10))
+    return send_to_cluster(_read_here(reading, memory_limit), sum(client.nthreads().values()))
+
+
+def _read(reading: Reading, output: Output, memory_limit: str | None = None) -> Any:
     from ..runtime.atomic import check_destination
     from ..runtime.progress import progress
     from .display import remark
@@ -34,17 +50,15 @@ def _read(reading: Reading, output: Output) -> Any:
         if target.exists() and os.path.exists(reading.source) and target.samefile(reading.source):
             raise ValueError(f"Cannot write {output.output}: it is the input file")
     with progress("Reading"):
-        transactions = ga.read_transactions(**reading.arguments())
+        transactions = (_read_onto_cluster if reading.scheduler else _read_here)(reading, memory_limit)
     remark(f"Read the {transactions.summary()}")
     return transactions
 
 
 def _check(mining: Mining) -> None:
-    from ..counters.choice import check_backend
     from ..search.thresholds import check_support
 
     check_support(mining.min_support, mining.min_count, optional=mining.top_k is not None)
-    check_backend(mining.backend)
 
 
 def _deliver(result: Any, output: Output, **columns: Any) -> None:
@@ -73,8 +87,8 @@ def _find_rules(transactions: Any, mining: Mining, condensing: Condensing, makin
     options: dict[str, Any] = {side: ga.Items(*making.constraint(side)) for side in ("antecedent", "consequent")}
     options |= {"min_confidence": making.min_confidence, "max_consequent_len": making.max_consequent_len}
     if not making.negative and condensing == Condensing():
-        return ga.mine_rules(transactions, **vars(mining), **options)
-    found = condensing.apply(ga.apriori(transactions, **vars(mining)))
+        return ga.mine_rules(transactions, **mining.arguments(), **options)
+    found = condensing.apply(ga.apriori(transactions, **mining.arguments()))
     return (
         found.negative_rules(transactions, backend=mining.backend, **options)
         if making.negative
@@ -103,7 +117,7 @@ def rules(
     conditions = parse_conditions(scoring.where or [], scoring.strict)
     names = list(scores([*names, *(condition.name for condition in conditions), *filter(None, [order])]))
 
-    found = _find_rules(_read(reading, output), mining, condensing, making)
+    found = _find_rules(_read(reading, output, mining.memory_limit), mining, condensing, making)
     found = found if scoring.significant is None else found.significant(scoring.significant, scoring.correction)
     found = found.filter(*scoring.where or [], strict=scoring.strict)
     found = found.non_redundant() if scoring.non_redundant else found
@@ -118,7 +132,7 @@ def rules(
 def itemsets(reading: Reading, mining: Mining, condensing: Condensing, output: Output) -> None:
     """Find frequent itemsets."""
     _check(mining)
-    _deliver(condensing.apply(ga.apriori(_read(reading, output), **vars(mining))), output)
+    _deliver(condensing.apply(ga.apriori(_read(reading, output, mining.memory_limit), **mining.arguments())), output)
 
 
 @app.command()
@@ -180,7 +194,8 @@ def main() -> None:
     """Run the command. A user's mistake gets one line."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed, as on Ctrl-C.
     try:
-        status = app(sys.argv[1:] or ["--help"], "gpu-apriori", standalone_mode=False)
+        with _RESOURCES:
+            status = app(sys.argv[1:] or ["--help"], "gpu-apriori", standalone_mode=False)
     except typer.TyperException as error:
         _fail(error.format_message(), 2)
     except OSError as error:

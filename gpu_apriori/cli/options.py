@@ -39,10 +39,13 @@ class Reading:
     skip_rows: Annotated[int, Option(help="The lines to skip at the top.")] = 0
     encoding: Annotated[str, Option(help="The encoding of text.")] = "utf-8"
     sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None
+    stream: Annotated[bool | None, Option("--stream/--no-stream", help="Keep the data on disk, not in memory.")] = None
+    scheduler: Annotated[str | None, Option(help="Count on the Dask cluster with this scheduler's address.")] = None
 
     def arguments(self) -> dict[str, Any]:
         """These options as `read_transactions` takes them."""
         arguments = dict(vars(self))
+        del arguments["scheduler"]
         if arguments.pop("no_transaction"):
             arguments["transaction"] = False
         separator = self.separator and self.separator.replace("\\t", "\t")
@@ -60,7 +63,16 @@ class Mining:
     allow: Annotated[list[str] | None, Option(help="An item that an itemset may hold, if not all may.")] = None
     exclude: Annotated[list[str] | None, Option(help="An item that no itemset holds.")] = None
     backend: Annotated[str, Option(help="auto, cuda, cpu or numpy.")] = "auto"
+    devices: Annotated[str | None, Option(help="The GPUs to share the data among: 0,1 or all.")] = None
     memory_limit: Annotated[str | None, Option(help="What one step may allocate, such as 4GiB.")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """These options as `apriori` takes them."""
+        if self.devices in (None, "all"):
+            return vars(self)
+        return vars(self) | {
+            "devices": [int(each) if each.strip().isdecimal() else each for each in str(self.devices).split(",")]
+        }
 
 
 @dataclass

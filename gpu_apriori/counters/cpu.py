@@ -44,7 +44,7 @@ class CpuCounter(PlanningCounter):
     backend = "cpu"
     costs = Costs(
         word=0.1 if VECTOR_POPCOUNT else 0.25, pack=4.0, indexing=10.0, visit=10.0, step=1.0,
-        longest_batch=5e7, most_candidates=1 << 16, passing_words=1 << 20,
+        shortest_batch=8e5, longest_batch=5e7, most_candidates=1 << 16, passing_words=1 << 20,
     )  # fmt: skip
     own_costs = OwnCosts(gather=1.2 if FAST_BIT_GATHER else 8.0, tally=0.8, triple=0.7, join=10.0, merge=3.0)
     square: Array | None = None

@@ -1,10 +1,8 @@
-"""The cuda back end. Its arrays are CuPy's, or NumPy's under Numba's simulator."""
+"""The cuda back end."""
 
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,22 +10,20 @@ import numpy as np
 from gpu_apriori_kernels import cuda as kernels
 
 from ..data.encoding import Encoded
-from ..runtime.arrays import Array, offsets_of, to_host
+from ..runtime.arrays import Array
 from ..runtime.memory import Budget
+from .cuda_launch import BLOCK, FULL_GRID, count_rows, xp
 from .matrices import Projection, Rows
 from .pairs import frequent_in_block
 from .planner import Costs, PlanningCounter
 from .protocol import Candidates, Outlook, Pairs
 
-xp = import_module("numpy" if kernels.SIMULATED else "cupy")
+_TURNS: dict[int, threading.RLock] = {}
 
-# The simulator starts a Python thread for each CUDA thread, so it gets tiny launches.
-_BLOCK = (2, 2) if kernels.SIMULATED else (kernels.WARP, 8)
-_FULL_GRID = 2 if kernels.SIMULATED else 4096
-_LEAST_WORDS_A_LANE = 4
 
-# The last levels of every search are small, and users can do nothing about that.
-warnings.filterwarnings("ignore", message=".*Grid size .* will likely result in GPU under-utilization")
+def current_device() -> int:
+    """The calling thread's device."""
+    return 0 if kernels.SIMULATED else xp.cuda.Device().id
 
 
 class CudaCounter(PlanningCounter):
@@ -39,16 +35,12 @@ class CudaCounter(PlanningCounter):
     backend = "cuda"
     costs = Costs(
         word=0.003, pack=0.05, indexing=0.0, visit=0.05, step=0.05,
-        longest_batch=2e8, most_candidates=1 << 20, passing_words=1 << 29,
+        shortest_batch=4e6, longest_batch=2e8, most_candidates=1 << 20, passing_words=1 << 29,
     )  # fmt: skip
 
-    def __init__(self, data: Encoded, items: Array, budget: Budget) -> None:
+    def __init__(self, data: Encoded, items: Array, budget: Budget, device: int) -> None:
         super().__init__(data, items, budget)
-        self.device = 0 if kernels.SIMULATED else xp.cuda.Device().id
-        self.turn = threading.RLock()
-        with self._on_device():
-            needed = len(data.codes) * (12 + data.codes.itemsize) + data.offsets.nbytes
-            Budget(self._free_bytes()).require(needed, "On the device, the transactions", "Use backend='cpu'.")
+        self.device, self.turn = device, _TURNS.setdefault(device, threading.RLock())
 
     @contextmanager
     def _on_device(self) -> Iterator[None]:
@@ -61,9 +53,10 @@ class CudaCounter(PlanningCounter):
                     yield
 
     def _over_entries(self, kernel: Any, *arguments: Any) -> None:
-        kernel[_FULL_GRID, _BLOCK[0] * _BLOCK[1]](*arguments)
+        kernel[FULL_GRID, BLOCK[0] * BLOCK[1]](*arguments)
 
     def _free_bytes(self) -> int:
+        """What CuPy can still allocate, within any limit on its pool."""
         if kernels.SIMULATED:
             return self.budget.limit
         pool = xp.get_default_memory_pool()
@@ -83,6 +76,9 @@ class CudaCounter(PlanningCounter):
             return super().count(candidates)
 
     def _index(self) -> None:
+        needed = len(self.data.codes) * (12 + self.data.codes.itemsize) + self.data.offsets.nbytes
+        if needed > self._free_bytes() * 3 // 4:
+            raise MemoryError(f"the transactions need {needed:,} bytes on the device")
         self.offsets = xp.asarray(self.data.offsets)
         self.transactions, self.entry_ranks, self.places = (xp.empty(len(self.data.codes), np.int32) for _ in range(3))
         seen = xp.zeros(len(self.item_counts), np.int32)
@@ -110,11 +106,4 @@ class CudaCounter(PlanningCounter):
             return frequent_in_block(tallies, min_count)
 
     def _count_rows(self, bits: Any, rows: Rows) -> Array:
-        tile_offsets = offsets_of(-(-np.diff(rows.offsets) // kernels.TILE))
-        lanes, warps = _BLOCK
-        blocks = -(-int(tile_offsets[-1]) // warps)
-        # A few candidates on long rows would leave most of the device idle, unless their words are shared out too.
-        shares = max(1, min(_FULL_GRID // blocks, int(rows.widths.max()) // (lanes * _LEAST_WORDS_A_LANE)))
-        counts = xp.zeros(len(rows.extensions), np.int32)
-        kernels.count_candidates[(blocks, shares), _BLOCK](bits, *map(xp.asarray, (*rows, tile_offsets)), counts)
-        return to_host(counts).astype(np.int64)
+        return count_rows(bits, rows, self.device)

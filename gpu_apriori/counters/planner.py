@@ -14,8 +14,6 @@ from .pairs import all_pairs, frequent_among
 from .protocol import Candidates, Counter, Outlook, Pairs
 from .reference import ranks_of_codes
 
-_SHORTEST_BATCH = 8e5
-
 
 class Way(NamedTuple):
     """A way to count a level: its time to set up, and the time that each first item then takes."""
@@ -37,6 +35,7 @@ class Costs(NamedTuple):
     indexing: float  # Preparing one entry for row-wise work.
     visit: float  # Reaching one occurrence of a first item.
     step: float  # Reading one item of its tail.
+    shortest_batch: float
     longest_batch: float
     most_candidates: int
     passing_words: int  # A projection up to this size is worth keeping even if only one level may use it.
@@ -51,7 +50,7 @@ class PlanningCounter(Counter):
         self.data, self.budget = data, budget
         self.ranks = ranks_of_codes(data, items)
         self.item_counts = data.item_counts[items]
-        self.n = len(data.offsets) - 1
+        self.n = data.n
         self.width = int(row_words(self.n))
         self.indexed, self.way = False, ""
         self.whole: Any = None
@@ -142,7 +141,7 @@ class PlanningCounter(Counter):
 
     def _batches(self, times: Array, candidates: Array, host_time_each: float) -> Array:
         times = times + host_time_each * candidates
-        batch = np.clip(times.sum() / (4 * thread_count()), _SHORTEST_BATCH, self.costs.longest_batch)
+        batch = np.clip(times.sum() / (4 * thread_count()), self.costs.shortest_batch, self.costs.longest_batch)
         return np.maximum(times / batch, candidates / self.costs.most_candidates)
 
     def count_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:

@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+from .base import AnyTransactions
+from .dask_data import from_dask, is_dask
 from .frame import Frame, is_frame
 from .layouts import read_frame
 from .onehot import is_sparse, only_zeros_and_ones
@@ -12,10 +14,12 @@ from .transactions import Transactions
 _CONSTRUCTORS = "Transactions.from_onehot, from_baskets, from_long or from_table"
 
 
-def as_transactions(data: Any) -> Transactions:
+def as_transactions(data: Any) -> AnyTransactions:
     """`data` itself, or its one sensible reading."""
-    if isinstance(data, Transactions):
+    if isinstance(data, AnyTransactions):
         return data
+    if is_dask(data):
+        return from_dask(data, Options())
     if isinstance(data, str | os.PathLike):
         raise ValueError(f"To mine a file, pass read_transactions({str(data)!r})")
     if is_frame(data):
@@ -33,4 +37,13 @@ def as_transactions(data: Any) -> Transactions:
     transactions = Transactions.from_baskets(data)
     if transactions.items == [0, 1] and isinstance(data, list | tuple) and len(set(map(len, data))) == 1:
         raise ValueError(f"Equal rows of 0 and 1 could be one-hot or baskets of two items: use {_CONSTRUCTORS}")
+    return transactions
+
+
+def in_memory(data: Any, purpose: str) -> Transactions:
+    """`as_transactions`, for a purpose that needs each transaction's id."""
+    if not isinstance(transactions := as_transactions(data), Transactions):
+        raise ValueError(
+            f"{purpose} needs transactions in memory, since sharded ones keep no ids. Pass a part at a time"
+        )
     return transactions

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .encoding import Encoded
+from ..runtime.arrays import Array
 from .labels import Label, printable
 
 _QUANTILES = {"min": 0, "25%": 0.25, "median": 0.5, "75%": 0.75, "99%": 0.99, "max": 1}
@@ -47,12 +47,10 @@ class Description:
         )
 
 
-def describe(data: Encoded, top: int) -> Description:
-    """Describe encoded transactions, with their `top` commonest items."""
-    n, entries, lengths = len(data.offsets) - 1, len(data.codes), np.diff(data.offsets)
-    quantiles = np.quantile(lengths if n else [0], list(_QUANTILES.values()), method="nearest").tolist()
-    shape = {"mean": round(entries / max(1, n), 2), **dict(zip(_QUANTILES, quantiles, strict=True))}
-    commonest = {
-        data.labels[code]: int(data.item_counts[code]) for code in np.argsort(-data.item_counts, kind="stable")[:top]
-    }
-    return Description(n, len(data.labels), entries, entries / max(1, n * len(data.labels)), shape, commonest)
+def describe(labels: list[Label], item_counts: Array, length_tallies: Array, top: int) -> Description:
+    """Describe transactions, given how many have each length."""
+    n, entries, below = int(length_tallies.sum()), int(item_counts.sum()), np.cumsum(length_tallies)
+    quantiles = {name: int(np.searchsorted(below, max(1, share * n))) for name, share in _QUANTILES.items()}
+    commonest = {labels[code]: int(item_counts[code]) for code in np.argsort(-item_counts, kind="stable")[:top]}
+    lengths = {"mean": round(entries / max(1, n), 2), **quantiles}
+    return Description(n, len(labels), entries, entries / max(1, n * len(labels)), lengths, commonest)

@@ -34,6 +34,14 @@ class Encoded(NamedTuple):
     labels: list[Label]
     item_counts: Array
 
+    @property
+    def n(self) -> int:
+        return len(self.offsets) - 1
+
+    def length_tallies(self) -> Array:
+        """How many rows have each length."""
+        return np.bincount(np.diff(self.offsets))
+
 
 @compiled
 def _mark_used(codes: Array, used: Array) -> None:

@@ -99,17 +99,17 @@ def split_items(rows: RawRows, separator: str) -> RawRows:
     return _expand(rows, RawRows(numpy_view(pieces.offsets), cells.codes, cells.labels()))
 
 
-def split_baskets(rows: RawRows) -> tuple[RawRows, str]:
-    """Split cells that each hold a whole basket, if they show how, and say how."""
+def split_baskets(rows: RawRows) -> tuple[RawRows, str | None]:
+    """Split cells that each hold a whole basket, if they show how; and give their separator, if they have one."""
     if are_printed_lists(rows):
-        return _expand(rows, basket_rows([_printed_list(value or "[]") for value in rows.values])), "printed lists"
+        return _expand(rows, basket_rows([_printed_list(value or "[]") for value in rows.values])), None
     found, texts = separators_within(rows), _texts(rows)
     if len(found) == 1 and not all(text[0] in "[{(" and text[-1] in "]})" for text in texts):
-        return split_items(rows, found[0]), f"items split at {found[0]!r}"
+        return split_items(rows, found[0]), found[0]
     if len(found) == 1:
-        return split_items(rows._replace(values=[value and value[1:-1] for value in rows.values]), found[0]), "sets"
+        return split_items(rows._replace(values=[value and value[1:-1] for value in rows.values]), found[0]), None
     if found or any(" " in text for text in texts):
         example = next(text for text in texts if set(text) & set(found or " "))
         options = " or ".join(f"item_separator={separator!r}" for separator in found or " ,")
         raise ValueError(f"Each row has one cell, such as {example!r:.80}. Say what divides its items: {options}")
-    return rows, ""
+    return rows, None

@@ -1,6 +1,7 @@
 """From a frame and the user's options to rows, in any of the four layouts."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from .encoding import RawRows
@@ -10,17 +11,19 @@ from .item_columns import are_printed_lists, column_rows, separators_within, sid
 from .keys import is_item_name, is_key_name, is_unnamed, join_rows
 from .onehot import column_labels, onehot_rows, only_zeros_and_ones
 from .onehot_columns import onehot_column_rows
-from .options import Options, Reading, listed
+from .options import Options, Reading, listed, split_note
 from .table import table_rows
 
 
-def _item_rows(frame: Frame, names: list[Any], keys: list[Any], layout: str, options: Options) -> tuple[RawRows, str]:
+def _item_rows(
+    frame: Frame, names: list[Any], keys: list[Any], layout: str, options: Options
+) -> tuple[RawRows, str | None]:
     """The baskets and long layouts differ only in whether keys repeat."""
     rows = side_by_side([column_rows(frame, name) for name in names], len(frame))
     if options.item_separator is not None:
-        return split_items(rows, options.item_separator), ""
+        return split_items(rows, options.item_separator), options.item_separator
     if len(names) != 1 or frame.holds_lists(names[0]):
-        return rows, ""
+        return rows, None
     if layout == "baskets" or are_printed_lists(rows):
         return split_baskets(rows)
     one_row_each = len(frame) > 1 and any(frame.cells(key).all_differ() for key in keys)
@@ -29,7 +32,7 @@ def _item_rows(frame: Frame, names: list[Any], keys: list[Any], layout: str, opt
             f"Every transaction has one row, and column {names[0]!r} holds {found[0]!r}. If that divides items, pass "
             f"item_separator={found[0]!r}; if each cell is one item, layout='long'"
         )
-    return rows, ""
+    return rows, None
 
 
 def _uniform_onehot(frame: Frame, options: Options, labels: Iterable[Any] | None) -> Reading | None:
@@ -38,7 +41,12 @@ def _uniform_onehot(frame: Frame, options: Options, labels: Iterable[Any] | None
         return None
     if not only_zeros_and_ones(matrix) or (len(frame) <= 2 and any(map(is_unnamed, frame.names))):
         return None
-    return Reading(onehot_rows(matrix, frame.names if labels is None else labels), "onehot", frame.index())
+    return Reading(
+        onehot_rows(matrix, frame.names if labels is None else labels),
+        "onehot",
+        frame.index(),
+        settled=Options("onehot", False),
+    )
 
 
 def wanted_columns(names: list[str], options: Options) -> list[str] | None:
@@ -81,19 +89,22 @@ def read_frame(frame: Frame, options: Options, labels: Iterable[Any] | None = No
 
     if layout != "onehot":
         frame.encode_together(keys + names)
-    note = ""
+    separator = None
     if layout == "onehot":
         rows = onehot_column_rows(frame, names, column_labels(names if labels is None else labels, len(names)))
     elif layout == "table":
         rows = table_rows(frame, names, options)
     else:
-        rows, note = _item_rows(frame, names, keys, layout, options)
+        rows, separator = _item_rows(frame, names, keys, layout, options)
     rows, ids_table = join_rows(rows, {key: frame.cells(key) for key in keys}) if keys else (rows, frame.index())
     notes = (
         f"ids from {show_names(keys)}" if keys and not options.transaction else "",
         f"left out {show_names(skipped)}" if skipped else "",
     )
-    return Reading(rows, layout, ids_table).noting(*notes, note)
+    settled = replace(
+        options, layout=layout, transaction=keys or False, item=names, ignore=None, item_separator=separator
+    )
+    return Reading(rows, layout, ids_table, settled=settled).noting(*notes, split_note(separator, options))
 
 
 def _key_of_two(names: list[Any]) -> list[Any]:

@@ -1,7 +1,7 @@
 """How a user asks for a frame or a file to be read, and how it was read."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -24,7 +24,11 @@ def listed(names: Any) -> list[Any]:
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of `read_transactions` that apply to frames as well."""
+    """The arguments of `read_transactions` that apply to frames as well.
+
+    Attributes:
+        in_parts: Whether the data comes in parts, none of which may decide anything for itself, such as its bins.
+    """
 
     layout: str | None = None
     transaction: Any = None
@@ -35,6 +39,7 @@ class Options:
     binning: str | None = None
     missing: Any = None
     decimal: str | None = None
+    in_parts: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for name, choices in (("layout", LAYOUTS), ("binning", BINNINGS), ("decimal", (".", ","))):
@@ -54,13 +59,25 @@ class Options:
 
 
 class Reading(NamedTuple):
-    """Rows, with their transaction ids if they have any, and what was decided on the way."""
+    """Rows, with their transaction ids if they have any, and what was decided on the way.
+
+    Attributes:
+        settled: Options that read another part of the same frame in the same way, with nothing left to infer.
+        resume: Reads another block of the same text in the same way.
+    """
 
     rows: RawRows
     layout: str
     ids: pa.Table | None = None
     notes: tuple[str, ...] = ()
+    settled: Options = Options()
+    resume: Callable[[bytes], "Reading"] | None = None
 
     def noting(self, *notes: str) -> "Reading":
         """The same, with these notes first."""
         return self._replace(notes=(*filter(None, notes), *self.notes))
+
+
+def split_note(separator: str | None, options: Options) -> str:
+    """The note for an item separator, if it was inferred."""
+    return f"items split at {separator!r}" if separator != options.item_separator else ""

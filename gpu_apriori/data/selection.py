@@ -1,18 +1,41 @@
 """Picking transactions by their items."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
 import numpy as np
 
 from ..runtime.arrays import Array, offsets_of
 from .encoding import Encoded
 from .labels import Label
+from .shards import Shards
+
+Data = TypeVar("Data", Encoded, Shards)
 
 
-def codes_of(data: Encoded, labels: Collection[Label]) -> Array:
+def codes_of(data: Encoded | Shards, labels: Collection[Label]) -> Array:
     """Each label's code, or -1 if the data lacks it."""
     code_of = dict(zip(data.labels, range(len(data.labels)), strict=True))
     return np.array([code_of.get(label, -1) for label in labels], np.int64)
+
+
+def align(data: Data, labels: list[Label]) -> tuple[Data, Array]:
+    """The codes of these items, and the data with a code that no transaction holds for each item that it lacks."""
+    codes = codes_of(data, labels)
+    absent = np.flatnonzero(codes < 0)
+    codes[absent] = len(data.labels) + np.arange(len(absent))
+    more = [labels[place] for place in absent.tolist()]
+    return data._replace(labels=data.labels + more, item_counts=np.pad(data.item_counts, (0, len(more)))), codes
+
+
+def row_range(data: Encoded, start: int, stop: int) -> Encoded:
+    """Like `take_rows`, for neighbouring rows, whose codes need no copy."""
+    offsets = data.offsets[start : stop + 1]
+    codes = data.codes[offsets[0] : offsets[-1]]
+    blocks = (
+        np.bincount(codes[at : at + (1 << 20)], minlength=len(data.labels)) for at in range(0, len(codes), 1 << 20)
+    )
+    return Encoded(offsets - offsets[0], codes, data.labels, sum(blocks, np.zeros(len(data.labels), np.int64)))
 
 
 def rows_with(data: Encoded, labels: Collection[Label]) -> Array:

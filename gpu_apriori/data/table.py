@@ -63,6 +63,8 @@ def _column_rows(frame: Frame, name: Any, bins: int | Sequence[float], asked: bo
     cells = frame.cells(name)
     values = _without_missing(cells, ["?"] if options.missing is None else listed(options.missing))
     codes, numbers = cells.codes, _numbers(frame, name, values, options.decimal) if bins != 0 else None
+    if numbers is not None and isinstance(bins, int) and options.in_parts:
+        raise ValueError(f"Sharded data cannot be binned by its values: give {name!r} edges in bins, or 0 for no bins")
     if numbers is None:
         if asked and bins != 0:
             raise ValueError(f"Column {name!r} has bins, but does not hold numbers")

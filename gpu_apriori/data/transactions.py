@@ -6,16 +6,15 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pyarrow as pa
 
 from ..runtime.archive import write_archive
-from ..runtime.arguments import whole_number
+from ..runtime.arrow import table_bytes
+from .base import AnyTransactions
 from .baskets import basket_rows
-from .description import Description, describe
+from .dask_data import from_dask, is_dask
 from .encoding import Encoded, encode
 from .frame import Frame, is_frame
-from .labels import Label
 from .layouts import read_frame
 from .onehot import onehot_rows
 from .options import Bins, Options, Reading, listed
@@ -25,24 +24,31 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Transactions:
+class Transactions(AnyTransactions):
     """Baskets of items, encoded for mining. Build them with a `from_` method or `read_transactions`.
 
     Items are strings or integers. An item repeated in a basket counts once, and an empty basket is a transaction.
     None and NaN are never items. Frames may be from pandas, Polars, Arrow or cuDF.
-
-    Attributes:
-        layout: How the data was read: "baskets", "long", "onehot" or "table".
+    Given a Dask collection, each `from_` method returns `ShardedTransactions`, which stay on the workers.
     """
+
+    encoded: Encoded
 
     def __init__(
         self, encoded: Encoded, layout: str = "baskets", id_table: pa.Table | None = None, notes: Iterable[str] = ()
     ) -> None:
-        self.encoded, self.layout, self.id_table, self.notes = encoded, layout, id_table, tuple(notes)
+        super().__init__(encoded, layout, notes)
+        self.id_table = id_table
 
     @classmethod
     def _of(cls, reading: Reading) -> Self:
         return cls(encode(reading.rows), reading.layout, reading.ids, reading.notes)
+
+    @classmethod
+    def _of_frame(cls, frame: Any, options: Options, labels: Iterable[Any] | None = None) -> Any:
+        return (
+            from_dask(frame, options, labels) if is_dask(frame) else cls._of(read_frame(Frame(frame), options, labels))
+        )
 
     @classmethod
     def from_baskets(
@@ -57,8 +63,8 @@ class Transactions:
             item_separator: In a frame, what divides the items of one cell.
         """
         options = Options("baskets", transaction, item, item_separator=item_separator)
-        if is_frame(baskets):
-            return cls._of(read_frame(Frame(baskets), options))
+        if is_dask(baskets) or is_frame(baskets):
+            return cls._of_frame(baskets, options)
         if options != Options("baskets"):
             raise ValueError("transaction, item and item_separator apply only to frames and their columns")
         return cls._of(Reading(basket_rows(baskets), "baskets"))
@@ -72,7 +78,7 @@ class Transactions:
             transaction: The column, or the list of columns, that identifies a transaction.
             item: The column of items.
         """
-        return cls._of(read_frame(Frame(frame), Options("long", transaction, item)))
+        return cls._of_frame(frame, Options("long", transaction, item))
 
     @classmethod
     def from_onehot(
@@ -87,8 +93,8 @@ class Transactions:
             ignore: In a frame, columns to leave out.
         """
         options = Options("onehot", transaction, ignore=ignore)
-        if is_frame(matrix):
-            return cls._of(read_frame(Frame(matrix), options, items))
+        if is_dask(matrix) or is_frame(matrix):
+            return cls._of_frame(matrix, options, items)
         if options.named:
             raise ValueError("transaction and ignore apply only to frames")
         return cls._of(Reading(onehot_rows(matrix, items), "onehot"))
@@ -118,12 +124,7 @@ class Transactions:
             ignore: Columns to leave out.
         """
         options = Options("table", transaction, item, ignore, bins=bins, binning=binning, missing=missing)
-        return cls._of(read_frame(Frame(frame), options))
-
-    @property
-    def items(self) -> list[Label]:
-        """The items that occur: integers by value, then strings by code point."""
-        return list(self.encoded.labels)
+        return cls._of_frame(frame, options)
 
     @property
     def ids(self) -> pd.Index:
@@ -139,27 +140,10 @@ class Transactions:
         """The ids of the transactions that hold all of these items."""
         return self.ids[rows_with(self.encoded, listed(items))]
 
-    def describe(self, top: int = 10) -> Description:
-        """The size, the density, the basket lengths and the `top` commonest items."""
-        return describe(self.encoded, whole_number("top", top, least=0))
-
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. The usual suffix is .gpa."""
         arrays = {"offsets": self.encoded.offsets, "codes": self.encoded.codes}
         if self.id_table is not None:
-            with pa.ipc.new_stream(packed := pa.BufferOutputStream(), self.id_table.schema) as writer:
-                writer.write_table(self.id_table)
-            arrays["ids"] = np.frombuffer(packed.getvalue(), np.uint8)
+            arrays["ids"] = table_bytes(self.id_table)
         meta = {"labels": self.encoded.labels, "layout": self.layout, "notes": self.notes}
         write_archive(path, "transactions", meta, arrays)
-
-    def __len__(self) -> int:
-        return len(self.encoded.offsets) - 1
-
-    def summary(self) -> str:
-        """One line on how the data was read."""
-        notes = f" ({'; '.join(self.notes)})" if self.notes else ""
-        return f"{self.layout} layout, {len(self):,} transactions, {len(self.encoded.labels):,} items{notes}"
-
-    def __repr__(self) -> str:
-        return f"<Transactions: {self.summary()}>"

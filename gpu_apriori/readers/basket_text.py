@@ -12,7 +12,7 @@ from ..data.frame import find_name
 from ..data.inference import are_numbered, whole_numbers
 from ..data.item_columns import are_printed_lists, separators_within, split_baskets, split_items
 from ..data.keys import ENOUGH_ROWS, are_items, is_key_name, item_tallies, join_rows, keep_rows, row_totals
-from ..data.options import Options, Reading, listed
+from ..data.options import Options, Reading, listed, split_note
 from ..runtime.arrays import Array
 from ..runtime.arrow import arrow_texts
 from .dialect import Row, names_columns
@@ -119,16 +119,16 @@ def _positions(given: Any, names: list[str]) -> list[int]:
     return [int(name) if str(name).isdecimal() else names.index(find_name(name, names)) for name in listed(given)]
 
 
-def _split_single_cells(rows: RawRows) -> tuple[RawRows, str]:
+def _split_single_cells(rows: RawRows) -> tuple[RawRows, str | None]:
     """If no row has two cells, each cell may hold a whole basket."""
     used = np.bincount(rows.codes, minlength=len(rows.values)) > 0
     rows = rows._replace(values=[value if occurs else None for value, occurs in zip(rows.values, used, strict=True)])
     several = separators_within(rows) or are_printed_lists(rows)
-    return split_baskets(rows) if several and item_tallies(rows).max() == 1 else (rows, "")
+    return split_baskets(rows) if several and item_tallies(rows).max() == 1 else (rows, None)
 
 
-def read_baskets(rows: RawRows, options: Options, header: bool | None, fimi: bool) -> Reading:
-    """Read the cells of basket lines. Blank lines are skipped."""
+def read_baskets(rows: RawRows, options: Options, header: bool | None, fimi: bool, resumed: bool = False) -> Reading:
+    """Read the cells of basket lines. Blank lines are skipped. `resumed` says that `options` settle everything."""
     if options.item is not None:
         raise ValueError("item='COLUMN' needs rows that all have the same columns, and these rows differ in length")
     missing = rows.values.index(None) if None in rows.values else -1
@@ -148,7 +148,7 @@ def read_baskets(rows: RawRows, options: Options, header: bool | None, fimi: boo
     rows, names = (_from_row(rows, 1), names) if header else (rows, [])
 
     keys, dropped = _positions(options.transaction, names), _positions(options.ignore, names)
-    while options.transaction is not False and len(rows.codes):
+    while not resumed and options.transaction is not False and len(rows.codes):
         position = min(set(range(len(keys) + len(dropped) + 1)) - {*keys, *dropped})
         named = next((name for name in names[position : position + 1] if is_key_name(name)), None)
         role = _role_of_column(_without(_head(rows), keys + dropped), position, named)
@@ -159,10 +159,14 @@ def read_baskets(rows: RawRows, options: Options, header: bool | None, fimi: boo
     columns = {names[key] if key < len(names) else str(key): _column(rows, key) for key in keys}
     rows = _without(rows, keys + dropped) if keys or dropped else rows
 
-    if options.item_separator is not None:
-        rows = split_items(rows, options.item_separator)
-    elif item_tallies(_head(rows)).max(initial=0) == 1 and all(map(Cells.all_differ, columns.values())):
-        rows, note = _split_single_cells(rows)
-        notes.append(note)
+    if (separator := options.item_separator) is not None:
+        rows = split_items(rows, separator)
+    elif (
+        (not resumed or are_printed_lists(rows))
+        and item_tallies(_head(rows)).max(initial=0) == 1
+        and all(map(Cells.all_differ, columns.values()))
+    ):
+        rows, separator = _split_single_cells(rows)
     rows, ids = join_rows(rows, columns) if columns else (rows, None)
-    return Reading(rows, "baskets", ids).noting(*notes)
+    settled = Options("baskets", keys or False, ignore=dropped, item_separator=separator)
+    return Reading(rows, "baskets", ids, settled=settled).noting(*notes, split_note(separator, options))

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
@@ -80,17 +79,13 @@ def _parse(text: bytes, separator: str, names: list[str], wanted: list[str]) -> 
         raise
 
 
-def _tidy(text: bytes, separator: str, header: Row | None, first: Row) -> tuple[bytes, list[str]]:
+def _tidy(text: bytes, separator: str, header_line: bytes) -> tuple[bytes, list[str]]:
     """Leave only the rows of data, each on its own line still."""
-    start = _start_of_line(text, first.start)
-    notes = ["skipped a title"] if text[:start].strip() else []
-    header_line = text[start : _start_of_line(text, first.stop)].rstrip(b"\n")
-    text, mark = _blank_lines(text, first.stop if header else first.start), re.escape(separator.encode())
-    if header and header_line + b"\n" in text:  # Files that were joined end to end repeat their header.
+    notes, mark = [], re.escape(separator.encode())
+    if header_line and header_line + b"\n" in text:  # Files that were joined end to end repeat their header.
         text = re.sub(rb"(?m)^(\xef\xbb\xbf)?" + re.escape(header_line) + b"$", b"", text)
     if totals := re.compile(_TOTALS_ROW % mark).search(text, max(0, len(text) - (1 << 16))):
-        text = text[: totals.start()]
-        notes.append("skipped a row of totals")
+        text, notes = text[: totals.start()], ["skipped a row of totals"]
     text = re.sub(rb'\n(?=[ \t%s"])(?:[ \t%s]|"")+(?=\n|\Z)' % (mark, mark), b"\n", text)
     if separator == " ":
         text = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]+", b" ", text))
@@ -119,16 +114,25 @@ def _read_table(text: bytes, separator: str, rows: list[Row], header: Row | None
     if len(set(names)) < len(names):
         raise ValueError(f"The header names two columns {Counter(names).most_common(1)[0][0]!r}: {show_names(names)}")
     wanted = wanted_columns(names, options) or [name for place, name in enumerate(names) if place not in empty]
-    text, notes = _tidy(text, separator, header, first)
+    start, skipped = _start_of_line(text, first.start), first.stop if header else first.start
+    header_line = text[start : _start_of_line(text, skipped)].rstrip(b"\n")
+    notes = ["skipped a title"] if text[:start].strip() else []
     if header and len(body) > 1 and _is_units(body[0]) and not any(map(_is_units, body[1:])):
-        text, notes = _blank_lines(text, body[0].stop), [*notes, "skipped a row of units"]
+        skipped, notes = body[0].stop, [*notes, "skipped a row of units"]
     if separator == "," and options.decimal is None and not any("," in cell for row in body for cell in row.cells):
         options = replace(options, decimal=".")
-    try:
-        return read_frame(Frame(_parse(text, separator, names, wanted), from_text=True), options).noting(*notes)
-    except MissingKeyError as error:
-        line = _line_of_row(text, separator, error.row)
-        raise ValueError(f"Row {line} of the file has no transaction key: {error.column!r} is empty") from None
+
+    def read(block: bytes, how: Options) -> Reading:
+        block, more_notes = _tidy(block, separator, header_line)
+        try:
+            return read_frame(Frame(_parse(block, separator, names, wanted), from_text=True), how).noting(*more_notes)
+        except MissingKeyError as error:
+            line = _line_of_row(block, separator, error.row)
+            raise ValueError(f"Row {line} of the file has no transaction key: {error.column!r} is empty") from None
+
+    reading = read(_blank_lines(text, skipped), options)
+    settled = reading.settled
+    return reading._replace(resume=lambda block: read(block, settled)).noting(*notes)
 
 
 def _headless_layout(rows: list[Row], separator: str) -> str:
@@ -156,12 +160,24 @@ def _headless_layout(rows: list[Row], separator: str) -> str:
     )
 
 
-def with_integer_items(rows: RawRows) -> RawRows:
-    """Items that are all written as plain integers become integers."""
-    used: Any = (value for value in rows.values if value is not None)
-    if not all(map(_INTEGER.fullmatch, used)):
-        return rows
-    return rows._replace(values=[value and int(value) for value in rows.values])
+def _all_integers(rows: RawRows) -> bool:
+    return all(_INTEGER.fullmatch(value) for value in rows.values if value is not None)
+
+
+def _with_integers(reading: Reading) -> Reading:
+    values = [int(value) if value and _INTEGER.fullmatch(value) else value for value in reading.rows.values]
+    return reading._replace(rows=reading.rows._replace(values=values))
+
+
+def read_basket_lines(text: bytes, separator: str, options: Options, header: bool | None, numeric: bool) -> Reading:
+    """Read a basket a line. If `numeric`, and all items are written as plain integers, they become integers."""
+    reading = read_baskets(split_cells(text, separator), options, header, numeric)
+    convert, settled = _with_integers if numeric and _all_integers(reading.rows) else lambda same: same, reading.settled
+
+    def resume(block: bytes) -> Reading:
+        return convert(read_baskets(split_cells(block, separator), settled, False, numeric, resumed=True))
+
+    return convert(reading)._replace(resume=resume)
 
 
 def read_delimited(text: bytes, given: TextOptions, options: Options, fimi: bool = False) -> Reading:
@@ -182,10 +198,7 @@ def read_delimited(text: bytes, given: TextOptions, options: Options, fimi: bool
         layout = "baskets" if plainly_baskets else _headless_layout(rows, separator)
     note = "" if separator in ", " else f"separator {separator!r}"
     if header is None and layout == "baskets" and not listed(options.item):
-        reading = read_baskets(split_cells(text, separator), options, given.header, numbers_between_spaces)
-        return (reading._replace(rows=with_integer_items(reading.rows)) if numbers_between_spaces else reading).noting(
-            note
-        )
+        return read_basket_lines(text, separator, options, given.header, numbers_between_spaces).noting(note)
     if header is None and given.header is None and options.layout in ("long", "table") and not options.named:
         raise ValueError(
             f"The first row, {rows[0].cells!r:.150}, may or may not be a header: pass header=True or header=False"

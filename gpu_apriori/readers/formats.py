@@ -6,7 +6,10 @@ import io
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -17,20 +20,36 @@ from ..data.layouts import read_frame, wanted_columns
 from ..data.numbers import as_flag
 from ..data.options import Options, Reading, listed
 from ..runtime.extras import import_extra
-from .basket_text import read_baskets
-from .delimited import with_integer_items
-from .ragged import split_cells
+from .delimited import read_basket_lines
 
 
-def read_parquet(data: bytes, options: Options) -> Reading:
-    import pyarrow.parquet as pq
+def read_parquet(source: Path | bytes, options: Options, block_bytes: float) -> Iterator[Reading]:
+    """A file, or a folder of files, a block at a time. Folder names such as day=3 are columns too."""
+    import pyarrow.dataset as ds
 
     try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        table = file.read(wanted_columns(file.schema_arrow.names, options))
-    except (pa.ArrowException, OSError) as error:
+        lean = ds.ParquetFileFormat(default_fragment_scan_options=ds.ParquetFragmentScanOptions(pre_buffer=False))
+        if isinstance(source, Path):
+            dataset = ds.dataset(source, format=lean, partitioning="hive")
+        else:
+            fragment = lean.make_fragment(pa.py_buffer(source))
+            dataset = ds.FileSystemDataset([fragment], fragment.physical_schema, lean)
+        if not dataset.schema.names:
+            raise ValueError(f"There are no Parquet files in {source!s:.200}")
+        scanner = dataset.scanner(
+            wanted_columns(dataset.schema.names, options), batch_readahead=2, fragment_readahead=1
+        )
+        waiting, started = [], False
+        for batch in scanner.to_batches():
+            waiting.append(batch)
+            if sum(each.nbytes for each in waiting) >= block_bytes:
+                reading, waiting, started = read_frame(Frame(pa.Table.from_batches(waiting)), options), [], True
+                options = reading.settled
+                yield reading
+        if waiting or not started:
+            yield read_frame(Frame(pa.Table.from_batches(waiting, scanner.projected_schema)), options)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OSError) as error:
         raise ValueError(f"This is not a readable Parquet file: {error}") from error
-    return read_frame(Frame(table), options)
 
 
 def _without_timestamps(kind: pa.DataType) -> pa.DataType:
@@ -57,11 +76,13 @@ def read_json_lines(text: bytes, options: Options) -> Reading:
         if text.lstrip().startswith(b"["):
             if options not in (Options(), Options("baskets")):
                 raise ValueError("The lines are arrays of items, so there are no columns and no other layout")
-            return Reading(basket_rows(map(json.loads, filter(bytes.strip, text.split(b"\n")))), "baskets")
+            rows = basket_rows(map(json.loads, filter(bytes.strip, text.split(b"\n"))))
+            return Reading(rows, "baskets", resume=partial(read_json_lines, options=options))
         table = _json_table(text)
     except (pa.ArrowInvalid, json.JSONDecodeError) as error:
         raise ValueError(f"This is not readable JSON Lines, with one object or array a line: {error}") from error
-    return read_frame(Frame(table), options)
+    reading = read_frame(Frame(table), options)
+    return reading._replace(resume=partial(read_json_lines, options=reading.settled))
 
 
 def _cell_text(value: Any) -> str:
@@ -102,8 +123,8 @@ def read_spmf(text: bytes, options: Options) -> Reading:
         raise ValueError("An SPMF file holds baskets, so there are no columns and no other layout")
     if not body.strip():
         raise ValueError("The file holds no rows")
-    reading = read_baskets(split_cells(body, " "), Options(transaction=False), header=False, fimi=True)
-    rows = with_integer_items(reading.rows)
+    reading = read_basket_lines(body, " ", Options(transaction=False), header=False, numeric=True)
+    rows = reading.rows
     if names:
         uses = Counter(names.values())
         unique = {code: name if uses[name] == 1 and name else f"{name} ({code})" for code, name in names.items()}

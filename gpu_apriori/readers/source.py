@@ -2,63 +2,92 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
-from io import BytesIO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import pyarrow as pa
 
 Source = str | os.PathLike[str] | IO[Any]
+_USUAL_COMPRESSION = 6
 
 
-def _unzip(packed: bytes) -> bytes:
-    with zipfile.ZipFile(BytesIO(packed)) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
-        if len(names) != 1:
-            raise ValueError(f"it holds {len(names)} files, not one")
-        return archive.read(names[0])
+def _unzip(packed: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(packed)
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+    if len(names) != 1:
+        raise zipfile.BadZipFile(f"it holds {len(names)} files, not one")
+    return archive.open(names[0])
 
 
-_DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
-    ".zst": lambda packed: pa.input_stream(pa.py_buffer(packed), "zstd").read(),
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda packed: pa.input_stream(packed, "zstd"),
     ".zip": _unzip,
 }
 
 
-class Content(NamedTuple):
-    """A file's bytes, and the suffix that tells their format."""
+def path_of(source: Source) -> Path | None:
+    """The path that `source` names, unless it is a stream."""
+    if isinstance(source, str | os.PathLike):
+        return None if source == "-" else Path(source).expanduser()
+    if not hasattr(source, "read"):
+        raise ValueError(f"source must be a path or an open file; got a {type(source).__name__}")
+    return None
 
-    data: bytes
-    suffix: str
+
+def suffix_of(source: Source) -> str:
+    """The suffix that tells the format."""
+    name = path_of(source) or Path(str(getattr(source, "name", "")))
+    return (Path(name.stem) if name.suffix.lower() in _DECOMPRESSORS else name).suffix.lower()
 
 
-def load(source: Source) -> Content:
-    """Read and decompress. The path "-" is standard input."""
-    if source == "-":
-        source = sys.stdin.buffer
-    if not isinstance(source, str | os.PathLike):
-        if not hasattr(source, "read"):
-            raise ValueError(f"source must be a path or an open file; got a {type(source).__name__}")
-        data, name = source.read(), Path(str(getattr(source, "name", "")))
-        suffix = Path(name.stem).suffix if name.suffix.lower() in _DECOMPRESSORS else name.suffix
-        return Content(data.encode() if isinstance(data, str) else data, suffix.lower())
-    path = Path(source).expanduser()
-    data = path.read_bytes()
-    if (decompress := _DECOMPRESSORS.get(path.suffix.lower())) is None:
-        return Content(data, path.suffix.lower())
-    try:
-        return Content(decompress(data), Path(path.stem).suffix.lower())
-    except (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
-        raise ValueError(f"Cannot decompress {path}: {error}") from error
+def likely_size(path: Path) -> int:
+    """The bytes of a file or of a folder's files, with a guess at what compression hides."""
+    files = [each for each in path.rglob("*") if each.is_file()] if path.is_dir() else [path]
+    packed = {*_DECOMPRESSORS, ".parquet", ".pq"}
+    return sum(file.stat().st_size * (_USUAL_COMPRESSION if file.suffix.lower() in packed else 1) for file in files)
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """The decompressed bytes as a stream. The path "-" is standard input."""
+    if (path := path_of(source)) is None:
+        stream: Any = sys.stdin.buffer if source == "-" else source
+        yield io.BytesIO(stream.read().encode()) if isinstance(stream.read(0), str) else stream
+        return
+    with path.open("rb") as file:
+        if (decompress := _DECOMPRESSORS.get(path.suffix.lower())) is None:
+            yield file
+            return
+        try:
+            yield decompress(file)
+        except (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise ValueError(f"Cannot decompress {path}: {error}") from error
+
+
+def line_blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    """Blocks of about `size` bytes that end with a line, and not inside quotes if the quotes close soon."""
+    lines = stream if isinstance(stream, io.BufferedIOBase) else io.BufferedReader(stream)  # type: ignore[type-var]
+    while block := lines.read(size):
+        block += lines.readline()
+        rest: list[bytes] = []
+        quotes = block.count(b'"')
+        while quotes % 2 and len(rest) < 1000 and (line := lines.readline()):
+            rest.append(line)
+            quotes += line.count(b'"')
+        yield block + b"".join(rest)
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:

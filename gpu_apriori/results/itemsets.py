@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ..data.coercion import as_transactions
+from ..data.coercion import in_memory
 from ..output import frames
 from ..runtime.arrays import Array, distinct
 from ..runtime.threads import fixed_spans, over_spans
@@ -153,7 +153,7 @@ class Itemsets(Result):
 
     def transaction_ids(self, data: Any, row: int) -> pd.Index:
         """The ids of the transactions that hold the itemset in this row."""
-        return as_transactions(data).ids_with(self._items_of(self._numbers()[row]))
+        return in_memory(data, "transaction_ids").ids_with(self._items_of(self._numbers()[row]))
 
     def _sides(self, antecedent: Any, consequent: Any, longest: int | None) -> tuple[Items, Items, Settings]:
         left, right = (Items.of(side).resolve(self._lattice.vocabulary) for side in (antecedent, consequent))

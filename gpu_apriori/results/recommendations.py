@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..counters.reference import ranks_of_codes
+from ..data.coercion import in_memory
 from ..runtime.arrays import Array
 from ..search.genrules import RuleArrays
 from ..search.lattice import Lattice
@@ -23,10 +24,11 @@ def suggest(lattice: Lattice, rules: RuleArrays, baskets: Any, k: int) -> tuple[
     """The columns basket, rank and item, and the row of `rules`, which are best first, behind each suggestion."""
     import pandas as pd
 
-    aligned = Aligned(lattice, [baskets] if _is_one_basket(baskets) else baskets)
+    transactions = in_memory([baskets] if _is_one_basket(baskets) else baskets, "recommend")
+    aligned = Aligned(lattice, transactions)
     data = aligned.encoded
     ranks = ranks_of_codes(data, aligned.codes).take(data.codes)
     owners, places, items, rows = recommend(lattice, rules, data.offsets, ranks, k)
-    ids = aligned.transactions.ids.to_flat_index().take(owners).array
+    ids = transactions.ids.to_flat_index().take(owners).array
     labels = pd.Categorical.from_codes(lattice.code_of_rank[items], lattice.labels)
     return {"basket": ids, "rank": places + 1, "item": labels}, rows

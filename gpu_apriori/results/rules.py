@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ..data.coercion import as_transactions
+from ..data.coercion import in_memory
 from ..data.selection import rows_with
 from ..measures.hypergeometric import AT_LEAST, hypergeometric
 from ..measures.measure import Measure
@@ -257,7 +257,7 @@ class Rules(Result):
 
     def transaction_ids(self, data: Any, row: int) -> pd.Index:
         """The ids of the transactions for which the rule in this row holds."""
-        transactions, rules = as_transactions(data), self._arrays()
+        transactions, rules = in_memory(data, "transaction_ids"), self._arrays()
         left, right = self._items_of(rules.antecedents[row]), self._items_of(rules.consequents[row])
         rows = rows_with(transactions.encoded, left + right)
         return transactions.ids[np.setdiff1d(rows_with(transactions.encoded, left), rows) if self.negative else rows]

@@ -25,3 +25,15 @@ def numpy_view(array: pa.Array) -> Array:
     """Arrow integers with no nulls as a NumPy array."""
     dtype = np.dtype(str(array.type))
     return np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
+
+
+def table_bytes(table: pa.Table) -> Array:
+    """A table in Arrow's stream format."""
+    with pa.ipc.new_stream(packed := pa.BufferOutputStream(), table.schema) as writer:
+        writer.write_table(table)
+    return np.frombuffer(packed.getvalue(), np.uint8)
+
+
+def table_from_bytes(packed: Array) -> pa.Table:
+    """The inverse of `table_bytes`."""
+    return pa.ipc.open_stream(packed.data).read_all()

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
@@ -24,13 +25,17 @@ def _ask_driver() -> tuple[int, int] | None:
     return driver.cuInit(0), version.value // 1000
 
 
+def _simulated() -> bool:
+    return os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
+
+
 def _has_extra() -> bool:
     return all(find_spec(package) for package in ("cupy", "numba_cuda"))
 
 
 def missing_for_cuda() -> str | None:
     """What stops the cuda back end and how to mend it, or None if it can run."""
-    if os.environ.get("NUMBA_ENABLE_CUDASIM") == "1":
+    if _simulated():
         return None
     status, version = _ask_driver() or (None, 12)
     extra = install_command("cuda13" if version >= 13 else "cuda12")
@@ -53,9 +58,14 @@ def missing_for_cuda() -> str | None:
     return ", and ".join(missing) or None
 
 
+def device_count() -> int:
+    """The number of CUDA devices. CUDA must be able to run."""
+    return 1 if _simulated() else import_module("cupy").cuda.runtime.getDeviceCount()
+
+
 def describe_devices() -> list[str]:
     """The name and memory of each CUDA device. CUDA must be able to run."""
     from cupy.cuda import runtime
 
-    devices = map(runtime.getDeviceProperties, range(runtime.getDeviceCount()))
+    devices = map(runtime.getDeviceProperties, range(device_count()))
     return [f"{device['name'].decode()}, {device['totalGlobalMem'] / 2**30:.0f} GiB" for device in devices]

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -25,12 +26,21 @@ class MemoryLimitError(ValueError):
     Attributes:
         needed: The bytes that the refused step asked for.
         limit: The bytes that it could have had.
-        partial: If a search was refused, the `Itemsets` of the levels that it finished, with `max_len` set to match.
+        level: If a search was refused, the first level that it could not finish.
     """
 
     needed: int = 0
     limit: int = 0
-    partial: Any = None
+    level: int | None = None
+    make_partial: Callable[[], Any] | None = None
+
+    @cached_property
+    def partial(self) -> Any:
+        """If a search was refused, the `Itemsets` of the levels that it finished, with `max_len` set to match."""
+        return self.make_partial and self.make_partial()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args, {"needed": self.needed, "limit": self.limit, "level": self.level}
 
 
 def _container_room() -> int:

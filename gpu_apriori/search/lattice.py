@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.labels import Label
 from ..runtime.arrays import Array
-from ..runtime.memory import Budget
+from ..runtime.memory import Budget, MemoryLimitError
 from .links import Links, link_subsets, row_bases
 from .trie import Trie, check_node_count
 from .unfolding import level_sizes, unfold
@@ -23,8 +23,12 @@ def _level_starts(trie: Trie, max_len: int | None, budget: Budget) -> list[int]:
         starts.append(starts[-1] + itemsets)
         what = f"The {starts[-1] - 1:,} frequent itemsets up to level {size}"
         advice = f"Raise min_support, or set max_len to {max(1, size - 1)} or less."
-        budget.require(_ITEMSET_BYTES * starts[-1], what, advice)
-        check_node_count(starts[-1], what, advice)
+        try:
+            budget.require(_ITEMSET_BYTES * starts[-1], what, advice)
+            check_node_count(starts[-1], what, advice)
+        except MemoryLimitError as error:
+            error.level = size
+            raise
     return starts
 
 

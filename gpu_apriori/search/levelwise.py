@@ -5,13 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from ..counters.batching import cut_batches, cut_first_items
 from ..counters.protocol import Counter, Outlook, Pairs
 from ..runtime.arrays import Array, offsets_of
 from ..runtime.memory import Budget
 from ..runtime.progress import Report
-from ..runtime.threads import Span, over_spans, spans_between
+from ..runtime.threads import over_spans
 from .apriori_gen import apriori_gen, count_joins, keep_frequent, link_triples
 from .trie import NODE_BYTES, Level, Nodes, Trie, check_node_count
+
+_SAMPLE_BATCHES, _SAMPLE_MARGIN = 64, 2
 
 
 def rank_items(item_counts: Array, min_count: int) -> Array:
@@ -25,20 +28,6 @@ def item_level(item_counts: Array) -> Level:
     n_items = len(item_counts)
     no_links = np.empty((n_items, 0), np.int32)
     return Level(np.arange(n_items, dtype=np.int32), np.zeros(n_items, np.int32), item_counts, no_links)
-
-
-def cut_batches(joins_before: Array, bounds: Array, batches: Array) -> list[Span]:
-    """Spans of nodes that each fill a batch, given each first item's range of nodes and its number of batches."""
-    batches_before = offsets_of(batches, np.float64)
-    cuts = np.interp(np.arange(1, batches_before[-1] - 0.25), batches_before, joins_before[bounds])
-    spans = spans_between(np.searchsorted(joins_before, cuts.astype(np.int64)), len(joins_before) - 1)
-    return [(start, stop) for start, stop in spans if joins_before[start] < joins_before[stop]]
-
-
-def _whole_items(batches: Array, outlook: Outlook) -> list[Span]:
-    """Spans of first items that each fill a batch, up to the last one that has joins."""
-    length, before = int(np.flatnonzero(outlook.joins)[-1]) + 1, offsets_of(batches, np.float64)
-    return spans_between(np.searchsorted(before[:length], np.arange(1, before[-1] - 0.25)), length)
 
 
 def pairs_among(trie: Trie, used: Array) -> Pairs:
@@ -83,21 +72,30 @@ class Search:
 
         make: Callable[[int, int], Level] = extend
         if size == 2:
-            make, spans = partial(self._frequent_pairs, counter), _whole_items(counter.prepare(outlook), outlook)
+            make, spans = (
+                partial(self._frequent_pairs, counter),
+                cut_first_items(counter.prepare(outlook), outlook.joins),
+            )
         elif size == 3 and (batches := self._plan_triples(counter, outlook)) is not None:
-            make, spans = partial(self._frequent_triples, counter), _whole_items(batches, outlook)
+            make, spans = partial(self._frequent_triples, counter), cut_first_items(batches, outlook.joins)
         else:
             spans = cut_batches(joins_before, bounds, counter.prepare(outlook))
         found: list[int] = []
+        # In a long level, a random sample of the batches goes first, so a hopeless one is refused early.
+        sampling = make is extend and len(spans) > 8 * _SAMPLE_BATCHES
+        order = np.random.default_rng(0).permutation(len(spans)) if sampling else np.arange(len(spans))
 
         def make_and_check(start: int, stop: int) -> Level:
             part = make(start, stop)
             found.append(len(part.item))
-            self._check_room(size, sum(found))
+            self._check_room(size, total := sum(found), "at least")
+            if sampling and len(found) == _SAMPLE_BATCHES:
+                self._check_room(size, total * len(spans) // (_SAMPLE_MARGIN * len(found)), "probably over")
             report(f"Level {size}: {len(found) / len(spans):.0%} of {joins_before[-1]:,} candidates")
             return part
 
-        return over_spans(make_and_check, spans)
+        parts = over_spans(make_and_check, [spans[index] for index in order])
+        return [parts[index] for index in np.argsort(order)]
 
     def _frequent_pairs(self, counter: Counter, start: int, stop: int) -> Level:
         """Every subset of a pair is frequent, so there is nothing to prune, and the counter does the join."""
@@ -131,10 +129,10 @@ class Search:
         used[nodes.parent[stop:][unfolded]] = used[self.links[unfolded, 1]] = True
         return used[start:]
 
-    def _check_room(self, size: int, found: int) -> None:
-        # The level stands twice while its parts are joined.
-        needed = NODE_BYTES * len(self.trie) + self.links.nbytes + 2 * found * (NODE_BYTES + 4 * size)
-        what = f"Level {size} of the search, with at least {found:,} frequent itemsets,"
+    def _check_room(self, size: int, found: int, how_sure: str) -> None:
+        # The level stands twice while its parts are joined, and the trie reserves room to grow.
+        needed = 3 * NODE_BYTES * (len(self.trie) + found) + self.links.nbytes + 8 * size * found
+        what = f"Level {size} of the search, with {how_sure} {found:,} frequent itemsets,"
         advice = f"Raise min_support, or set max_len={size - 1}."
         self.budget.require(needed, what, advice)
         check_node_count(len(self.trie) + found, what, advice)

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from ..counters.matrices import groups_of
-from ..counters.protocol import Candidates, Counter, Outlook, Pairs
+from ..counters.batching import count_level
+from ..counters.protocol import Candidates, Counter, Pairs
 from ..runtime.arrays import Array, distinct
-from ..runtime.threads import over_spans
-from .levelwise import cut_batches
 from .trie import Trie
 
 
@@ -28,13 +26,6 @@ def rank_rows(item: Array, parent: Array, nodes: Array, size: int) -> Array:
     return rows
 
 
-def _count_level(counter: Counter, candidates: Candidates, pairs: Pairs) -> Array:
-    bounds = np.searchsorted(candidates.prefixes[:, 0], np.arange(len(pairs.offsets)))
-    outlook = Outlook(candidates.prefixes.shape[1] + 1, np.diff(candidates.offsets[bounds]), pairs)
-    spans = cut_batches(candidates.offsets, bounds, counter.prepare(outlook))
-    return np.concatenate(over_spans(lambda start, stop: counter.count(groups_of(candidates, start, stop)), spans))
-
-
 def recount_trie(trie: Trie, n: int, item_counts: Array, counter: Counter) -> Array:
     """New counts for every node of an unfolded trie."""
     nodes, counts = trie.nodes, np.zeros(len(trie), np.int64)
@@ -46,7 +37,7 @@ def recount_trie(trie: Trie, n: int, item_counts: Array, counter: Counter) -> Ar
         parents = above + np.flatnonzero(np.diff(nodes.children[above : start + 1]))
         offsets = np.append(nodes.children[parents].astype(np.int64), stop) - start
         prefixes = rank_rows(nodes.item, nodes.parent, parents, size - 1)
-        counts[start:stop] = _count_level(counter, Candidates(prefixes, offsets, nodes.item[start:stop]), pairs)
+        counts[start:stop] = count_level(counter, Candidates(prefixes, offsets, nodes.item[start:stop]), pairs)
     return counts
 
 
@@ -62,4 +53,4 @@ def count_rows(rows: Array, n_items: int, counter: Counter) -> Array:
     keys = distinct(rows[:, :1].astype(np.int64) * n_items + rows[:, 1:])
     owners, partners = np.divmod(keys, n_items)
     pairs = Pairs(np.searchsorted(owners, np.arange(n_items + 1)), partners.astype(np.int32))
-    return _count_level(counter, candidates, pairs)[places]
+    return count_level(counter, candidates, pairs)[places]

@@ -127,7 +127,7 @@ class Trie:
         links = np.empty((stop - start, parts[0].links.shape[1]), np.int32)
         if stop >= len(self._room.item):
             # Spare room costs nothing until it is written to.
-            old, self._room = self.nodes, Nodes._make(np.empty(3 * stop, dtype) for dtype in _DTYPES)
+            old, self._room = self.nodes, Nodes._make(np.empty(2 * stop, dtype) for dtype in _DTYPES)
             for array, larger in zip(old, self._room, strict=True):
                 larger[: len(array)] = array
         room = self._room

@@ -2,9 +2,13 @@
 
 import json
 import random
+import threading
+from unittest import mock
 
 import numpy as np
 
+import gpu_apriori as ga
+from gpu_apriori.counters import cuda_launch
 from gpu_apriori.counters.cuda import CudaCounter
 from gpu_apriori_kernels import cuda as kernels
 from tests import oracle
@@ -41,4 +45,51 @@ for plan in SHARED_PLANS:
 for plan in ("whole", "kept projection"):
     check_plan(CudaCounter, plan, wide, 2)
     check_plan(CudaCounter, plan, long, 10)
+
+
+def model_of_the_tensor_cores(top, bottom, column, counts):
+    """mma.m16n8k256, with its operands spread over a warp's lanes as the PTX manual says."""
+    lane = threading.current_thread().threadIdx.x
+    lanes[lane] = int(top), int(bottom), int(column)
+    warp.wait()
+    g, t = divmod(lane, 4)
+    added = [
+        sum((lanes[4 * g + word][half] & lanes[4 * other + word][2]).bit_count() for word in range(4))
+        for half in (0, 1)
+        for other in (2 * t, 2 * t + 1)
+    ]
+    warp.wait()
+    return tuple(np.int32(before + more) for before, more in zip(counts, added, strict=True))
+
+
+lanes, warp = [None] * 32, threading.Barrier(32)
+cuda_launch.has_tensor_cores, cuda_launch.LEAST_PRODUCT_WORDS = lambda: True, 0
+kernels.mma_and_popc = lambda top, bottom, column, counts: counts
+assert cuda_launch.product_advantage(0) == 0, "a product that does not match must never be used"
+check_plan(CudaCounter, "whole", long[:99], 10)
+kernels.mma_and_popc = model_of_the_tensor_cores
+assert cuda_launch.product_advantage(1) > 0
+cuda_launch.product_advantage = lambda device: 1e9
+check_plan(CudaCounter, "whole", [[item, (item + 1) % 35, (item + 33) % 35] for item in range(35)] * 2, 2)
+check_plan(CudaCounter, "kept projection", long, 10)
+cuda_launch.has_tensor_cores, cuda_launch.LEAST_PRODUCT_WORDS = lambda: False, 1e99
+
+# Two devices; a device that cannot hold the data; and one that fills up during a level.
+baskets = long[:300]
+expected = ga.apriori(baskets, min_count=9, backend="cpu").to_pandas()
+assert ga.apriori(baskets, min_count=9, devices=[0, 0]).to_pandas().equals(expected)
+with mock.patch.object(CudaCounter, "_free_bytes", lambda self: 9000):
+    assert ga.apriori(baskets, min_count=9, backend="cuda").to_pandas().equals(expected)
+count_rows, failures = CudaCounter._count_rows, [False, True, False, False, True]
+
+
+def sometimes_full(self, bits, rows):
+    if failures and failures.pop(0):
+        raise MemoryError("out of memory")
+    return count_rows(self, bits, rows)
+
+
+with mock.patch.object(CudaCounter, "_count_rows", sometimes_full):
+    assert ga.apriori(baskets, min_count=9, backend="cuda").to_pandas().equals(expected)
+assert not failures
 print(json.dumps(sorted(launches)))

@@ -1,0 +1,60 @@
+"""The two counting kernels on a wide level, against what the device does with operands that never leave registers."""
+
+import time
+
+import numpy as np
+
+from gpu_apriori.counters import cuda_launch
+from gpu_apriori.counters.matrices import whole_rows
+from gpu_apriori.counters.pairs import all_pairs
+from gpu_apriori_kernels.cuda import cuda, int32, mma_and_popc
+
+from .measure import table_head, table_row
+
+BLOCKS, THREADS, ROUNDS = 8192, 256, 4096
+ROWS, WORDS = 1024, 1 << 18
+
+
+@cuda.jit
+def popcount_ceiling(words, out):
+    word, total = words[cuda.grid(1)], int32(0)
+    for step in range(ROUNDS):
+        total += int32(cuda.popc(word & words[step]))
+    out[cuda.grid(1)] = total
+
+
+@cuda.jit
+def product_ceiling(words, out):
+    word = words[cuda.grid(1)]
+    one = two = three = four = (int32(0), int32(0), int32(0), int32(0))
+    for _ in range(ROUNDS // 4):
+        one, two = mma_and_popc(word, word, word, one), mma_and_popc(word, word, word, two)
+        three, four = mma_and_popc(word, word, word, three), mma_and_popc(word, word, word, four)
+    out[cuda.grid(1)] = one[0] + two[1] + three[2] + four[3]
+
+
+def seconds(function, *arguments):
+    for _ in range(2):  # The first run compiles.
+        cuda.synchronize()
+        start = time.perf_counter()
+        function(*arguments)
+        cuda.synchronize()
+    return time.perf_counter() - start
+
+
+def main():
+    xp = cuda_launch.xp
+    bits = xp.asarray(np.random.default_rng(0).integers(0, 2**64, ROWS * WORDS, np.uint64))
+    rows, out = whole_rows(all_pairs(0, ROWS - 1, ROWS), WORDS), xp.zeros(BLOCKS * THREADS, np.int32)
+    kernels = {"popcount": (popcount_ceiling, 1, cuda_launch.count_by_popcount)}
+    if cuda_launch.has_tensor_cores():
+        kernels["tensor cores"] = product_ceiling, 16 * 8 * 4 // 32, cuda_launch.count_by_product
+    table_head("kernel", "words a second", "ceiling", "share")
+    for name, (ceiling, words_a_lane, count) in kernels.items():
+        most = BLOCKS * THREADS * ROUNDS * words_a_lane / seconds(ceiling[BLOCKS, THREADS], bits, out)
+        rate = len(rows.extensions) * WORDS / seconds(count, bits, rows)
+        table_row(name, f"{rate:.3g}", f"{most:.3g}", f"{rate / most:.0%}")
+
+
+if __name__ == "__main__":
+    main()
