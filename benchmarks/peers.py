@@ -66,6 +66,8 @@ def main():
         first, finished = ours[options.backends[0]], [each for each in theirs.values() if not each.failure]
         fastest = min((each.seconds for each in finished), default=options.timeout)
         lead = [f"{'' if finished else 'over '}{fastest / each.seconds:.1f}x" for each in (first, ours["from lists"])]
+        if not finished and not any(each.failure.startswith("over") for each in theirs.values()):
+            lead, fastest = ["-", "-"], 0
         leanest = f"{min(each.peak_bytes for each in finished) / 1e6:.0f}" if finished else "-"
         times = [
             seconds_text(each) + ("" if each.failure or each.answer == first.answer else f" (found {each.answer[0]:,})")
@@ -74,7 +76,7 @@ def main():
         table_row(workload.title, f"{first.answer[0]:,}", *times, *lead, f"{first.peak_bytes / 1e6:.0f} / {leanest}")
         if fastest >= 0.05:
             leads.append((fastest / first.seconds, fastest / ours["from lists"].seconds))
-        if options.json:
+        if options.json and finished:
             with options.json.open("a") as log:
                 print(json.dumps({"workload": workload.title, "ours": first.seconds, "peer": fastest}), file=log)
     if leads and peers:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import datasets as datasets
     from . import measures as measures
+    from . import plot as plot
     from .data.base import ShardedTransactions as ShardedTransactions
     from .data.transactions import Transactions as Transactions
     from .loading import load as load
@@ -30,7 +31,7 @@ _HOMES = {
     "mine_rules": ".mining",
     "read_transactions": ".readers.reading",
 }
-_MODULES = ("datasets", "measures")
+_MODULES = ("datasets", "measures", "plot")
 __all__ = [*_HOMES, *_MODULES]
 
 

@@ -1,6 +1,7 @@
 """`apriori` and `mine_rules`: from data and thresholds to results."""
 
 import math
+import traceback
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -58,11 +59,14 @@ class _Job:
             return self._lattice(trie, items, max_len), backend
         except MemoryLimitError as error:
             error.level = (error.level or level or 1) + (data is not self.data)
+            # A notebook keeps its last error, which must not keep the memory that ran out.
+            traceback.clear_frames(error.__traceback__)
+            del trie
             error.make_partial = partial(self._finished_levels, min_count, error.level - 1)
             raise
 
     def _finished_levels(self, min_count: int, max_len: int) -> Itemsets | None:
-        """They are found again when asked for, so that an error does not hold on to the memory that ran out."""
+        """The levels before a refusal, found again when they are asked for."""
         if max_len < self.constraint.min_len:
             return None
         try:

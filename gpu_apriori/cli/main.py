@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Annotated, Any, NoReturn
 
@@ -36,32 +37,34 @@ def _read_onto_cluster(reading: Reading, memory_limit: str | None) -> Any:
     return send_to_cluster(_read_here(reading, memory_limit), sum(client.nthreads().values()))
 
 
-def _read(reading: Reading, output: Output, memory_limit: str | None = None) -> Any:
-    from ..runtime.atomic import check_destination
+def _read(reading: Reading, memory_limit: str | None = None) -> Any:
     from ..runtime.progress import progress
     from .display import remark
 
-    # Mistakes that need no data are reported before the wait for it.
-    if output.output:
-        from ..output.writers import format_of
-
-        format_of(output.output)
-        target = check_destination(output.output)
-        if target.exists() and os.path.exists(reading.source) and target.samefile(reading.source):
-            raise ValueError(f"Cannot write {output.output}: it is the input file")
     with progress("Reading"):
         transactions = (_read_onto_cluster if reading.scheduler else _read_here)(reading, memory_limit)
     remark(f"Read the {transactions.summary()}")
     return transactions
 
 
-def _check(mining: Mining) -> None:
+def _check(reading: Reading, mining: Mining, output: Output, *more_formats: str) -> None:
+    """Mistakes that need no data are reported before the wait for it."""
+    from ..counters.choice import check_backend
+    from ..output.writers import format_of
+    from ..runtime.atomic import check_destination
     from ..search.thresholds import check_support
 
     check_support(mining.min_support, mining.min_count, optional=mining.top_k is not None)
+    if not reading.scheduler:
+        check_backend(mining.backend)
+    if output.output:
+        format_of(output.output, more_formats)
+        target = check_destination(output.output)
+        if target.exists() and os.path.exists(reading.source) and target.samefile(reading.source):
+            raise ValueError(f"Cannot write {output.output}: it is the input file")
 
 
-def _deliver(result: Any, output: Output, **columns: Any) -> None:
+def _deliver(result: Any, output: Output, leaders: Callable[[Any, int], Any] | None, **columns: Any) -> None:
     from ..output import preview
     from ..runtime.progress import progress
     from .display import print_table, remark
@@ -70,13 +73,22 @@ def _deliver(result: Any, output: Output, **columns: Any) -> None:
     if output.output:
         with progress(f"Writing {output.output}"):
             written = result.write(output.output, **columns)
-        remark(f"Wrote {written:,} rows to {output.output}")
-    elif shown := result[: output.show]:
+        left_out = output.output.suffix.lower() == ".html" and written < len(result)
+        remark(f"Wrote {written:,} rows to {output.output}" + ": the strongest, as a page cannot hold all" * left_out)
+    elif result:
+        # A terminal shows a few rows, so unless they have an order they should be the strongest.
+        shown = leaders(result, output.show) if leaders else result[: output.show]
         cells = shown._columns(**columns)
         numeric = {name for name, column in cells.items() if hasattr(column, "dtype")}
         print_table({name: preview.cells(column) for name, column in cells.items()}, numeric)
         if len(result[: output.show + 1]) > len(shown):
-            print(f"These are the first {len(shown):,}. Use --show N to see more, or -o FILE to write them all.")
+            print(f"These are the top {len(shown):,}. Use --show N to see more, or -o FILE to write them all.")
+
+
+def _commonest(itemsets: Any, n: int) -> Any:
+    from ..results.scoring import best_first
+
+    return itemsets[best_first(itemsets.counts, ascending=False, length=n)]
 
 
 def _listed(values: list[str] | None) -> list[str]:
@@ -107,7 +119,7 @@ def rules(
     from ..results.rules import default_measures, rule_settings
     from ..results.scoring import parse_conditions
 
-    _check(mining)
+    _check(reading, mining, output, ".html")
     rule_settings(making.min_confidence, making.max_consequent_len)
     check_correction(scoring.correction)
     order = scoring.sort or (("mgk" if making.negative else "lift") if scoring.top else None)
@@ -117,29 +129,31 @@ def rules(
     conditions = parse_conditions(scoring.where or [], scoring.strict)
     names = list(scores([*names, *(condition.name for condition in conditions), *filter(None, [order])]))
 
-    found = _find_rules(_read(reading, output, mining.memory_limit), mining, condensing, making)
+    found = _find_rules(_read(reading, mining.memory_limit), mining, condensing, making)
     found = found if scoring.significant is None else found.significant(scoring.significant, scoring.correction)
     found = found.filter(*scoring.where or [], strict=scoring.strict)
     found = found.non_redundant() if scoring.non_redundant else found
     if order:
         direction = {"ascending": scoring.ascending or (making.negative and not scoring.sort), "strict": scoring.strict}
         found = found.top(scoring.top, order, **direction) if scoring.top else found.sort(order, **direction)
-    _deliver(found, output, measures=names, strict=scoring.strict)
+    _deliver(found, output, None if order or making.negative else ga.Rules.top, measures=names, strict=scoring.strict)
 
 
 @app.command()
 @with_groups
 def itemsets(reading: Reading, mining: Mining, condensing: Condensing, output: Output) -> None:
     """Find frequent itemsets."""
-    _check(mining)
-    _deliver(condensing.apply(ga.apriori(_read(reading, output, mining.memory_limit), **mining.arguments())), output)
+    _check(reading, mining, output)
+    _deliver(
+        condensing.apply(ga.apriori(_read(reading, mining.memory_limit), **mining.arguments())), output, _commonest
+    )
 
 
 @app.command()
 @with_groups
 def describe(reading: Reading) -> None:
     """Show a file's size, density, basket lengths and commonest items."""
-    print(_read(reading, Output()).describe())
+    print(_read(reading).describe())
 
 
 @app.command()

@@ -125,9 +125,12 @@ class Scoring:
 @dataclass
 class Output:
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write every row to a .csv, .parquet, .jsonl or .xlsx file.")
+        Path | None,
+        Option("--output", "-o", help="A .csv, .parquet, .jsonl or .xlsx file; for rules also an .html report."),
     ] = None
-    show: Annotated[int, Option(min=0, help="The rows to show when there is no --output.")] = 20
+    show: Annotated[
+        int, Option(min=1, help="Without --output, show this many: by --sort, or else by lift or count.")
+    ] = 20
 
 
 OPTION_NAMES = {field.name for group in (Reading, Mining, RuleMaking, Scoring, Output) for field in fields(group)}

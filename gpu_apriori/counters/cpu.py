@@ -44,7 +44,7 @@ class CpuCounter(PlanningCounter):
     backend = "cpu"
     costs = Costs(
         word=0.1 if VECTOR_POPCOUNT else 0.25, pack=4.0, indexing=10.0, visit=10.0, step=1.0,
-        shortest_batch=8e5, longest_batch=5e7, most_candidates=1 << 16, passing_words=1 << 20,
+        shortest_batch=8e5, longest_batch=1.5e8, most_candidates=1 << 16, passing_words=1 << 20,
     )  # fmt: skip
     own_costs = OwnCosts(gather=1.2 if FAST_BIT_GATHER else 8.0, tally=0.8, triple=0.7, join=10.0, merge=3.0)
     square: Array | None = None
@@ -53,14 +53,26 @@ class CpuCounter(PlanningCounter):
     def _has_room(self, words: int) -> bool:
         return self.budget.allows(3 * 8 * words)
 
+    def _is_modest(self, words: int) -> bool:
+        """Whether a matrix takes no more than the index would, or too little to matter."""
+        return words <= max(2 * self.costs.passing_words, 6 * len(self.data.codes) // 8)
+
+    def _worth_keeping(self, outlook: Outlook, words: int) -> bool:
+        # Gathering is quick enough to repeat at each level, rather than hold many times the whole matrix.
+        if self.way == "gather" and words > max(self.costs.passing_words, len(self.whole) // 2):
+            return False
+        return super()._worth_keeping(outlook, words)
+
     def _without_the_whole_matrix(self, outlook: Outlook) -> Way:
         ways, costs = [super()._without_the_whole_matrix(outlook)], self.own_costs
         if outlook.pairs is not None:
-            words = np.diff(outlook.pairs.offsets) * self.width
-            ways.append(Way("gather", self._packing_cost(), costs.gather * words))
+            words = np.diff(outlook.pairs.offsets) * self.width * (outlook.joins > 0)
+            if self.whole is not None or self._is_modest(self.width * len(self.item_counts)):
+                ways.append(Way("gather", self._packing_cost(), costs.gather * words))
         elif len(self.item_counts) <= _WIDEST_SQUARE:
             tallying = costs.tally * (self.item_counts * (self.tails + 5)).sum() + 10 * len(self.item_counts) ** 2
-            ways.append(Way("square", tallying, 0.0 * outlook.joins))
+            ways.append(Way("square", tallying, 15.0 * outlook.joins))
+            ways[0] = ways[0]._replace(setup=ways[0].setup / 2)  # Later levels may well need the index too.
         return min(ways, key=lambda way: way.total)
 
     def _set_up(self, outlook: Outlook) -> None:

@@ -123,13 +123,16 @@ class PlanningCounter(Counter):
         if outlook.pairs is not None and way.name not in ("whole", "kept"):
             self.projection = Projection.lay_out(outlook.pairs, self.item_counts)
             words = int(self.projection.starts[-1])
-            # Most pairs are in no frequent triple, so the projection for the fourth level is far smaller.
-            if (outlook.size > 3 or words <= self.costs.passing_words) and self._has_room(words):
+            if self._worth_keeping(outlook, words) and self._has_room(words):
                 self.projected = self._project(self.projection, 0, len(self.item_counts))
                 self.whole = None
         # Pairs that are counted row-wise are never listed, so far more of them fit in a batch.
         listed = outlook.pairs is not None or way.name == "whole"
         return self._batches(way.times, outlook.joins / (1 if listed else 16), 30.0 if outlook.pairs else 3.0)
+
+    def _worth_keeping(self, outlook: Outlook, words: int) -> bool:
+        """Most pairs are in no frequent triple, so the projection for the fourth level is far smaller."""
+        return outlook.size > 3 or words <= self.costs.passing_words
 
     def _set_up(self, outlook: Outlook) -> None:
         """Build what `way` needs."""

@@ -130,7 +130,8 @@ def encode(rows: RawRows) -> Encoded:
     new_code = np.zeros(len(used), np.int32)
     new_code[used] = list(map(code_of.__getitem__, found))
 
-    lengths = np.empty(len(offsets) - 1, np.int64)
+    ends = np.zeros(len(offsets), np.int64)
+    lengths = ends[1:]
     codes = np.empty(len(raw), code_dtype(len(labels)))
 
     def recode(start: int, stop: int) -> tuple[Array, Array]:
@@ -138,7 +139,7 @@ def encode(rows: RawRows) -> Encoded:
         return out[: _recode(offsets[start : stop + 1], raw, new_code, seen, lengths[start:stop], out)], seen[:, 1]
 
     parts = over_spans(recode, weighted_spans(offsets, max(_LEAST_ENTRIES, len(labels))))
-    offsets = offsets_of(lengths)
+    offsets = np.cumsum(ends, out=ends)
     if offsets[-1] < len(codes):
         codes = np.concatenate([part for part, _ in parts])
     return Encoded(offsets, codes, labels, sum((tallies for _, tallies in parts), np.zeros(len(labels), np.int64)))

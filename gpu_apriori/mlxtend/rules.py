@@ -152,7 +152,7 @@ def association_rules(
     def passes(part: RuleArrays) -> Array:
         return rules._score(part, Score(_metric(metric))) >= min_threshold
 
-    source = rules._source if metric == "confidence" and min_threshold <= 1 else rules._source.filtered(passes)
+    source = (rules if metric == "confidence" and min_threshold <= 1 else rules._where(passes))._source
     source.require(budget := rules._lattice.budget(), 32 + 8 * len(shown), "A frame of")
     found = source.arrays(budget)
     wanted = {"support": Score(_metric("support"))} if support_only else shown

@@ -117,6 +117,8 @@ def format_of(path: str | os.PathLike[str], others: Iterable[str] = ()) -> str:
         raise ValueError(f"Cannot write {path}: its name must end in one of {', '.join(allowed)}")
     if suffix == ".xlsx":
         import_extra("xlsxwriter", "excel", "Writing a workbook")
+    if suffix == ".html":
+        import_extra("plotly", "plot", "A report")
     return suffix
 
 

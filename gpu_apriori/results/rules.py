@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
@@ -109,6 +109,9 @@ class Rules(Result):
             return self._derive(self._source.first(rows.stop))
         return self._derive(self._arrays().select(rows))
 
+    def _where(self, mask_of: Callable[[RuleArrays], Array], at_once: bool = False) -> Self:
+        return self._derive(self._source.filtered(mask_of, at_once))
+
     @property
     def _scorer(self) -> Scorer:
         return Scorer(self._lattice, self.min_support, self.min_confidence, self.negative)
@@ -140,8 +143,7 @@ class Rules(Result):
         words = [*conditions, *(f"{('antecedent', 'consequent')[index]}: {sides[index]}" for index in masks)]
         if not words:
             return self
-        kept = self._derive(self._source.filtered(passes, needs_subrules(wanted)))
-        return kept._after(f"where {' and '.join(words)}")
+        return self._where(passes, needs_subrules(wanted))._after(f"where {' and '.join(words)}")
 
     def non_redundant(self) -> Self:
         """The rules that are more confident than every sub-rule, whether or not that reached any threshold."""
@@ -221,12 +223,43 @@ class Rules(Result):
         *,
         strict: bool = False,
     ) -> int:
-        """Write the columns of `to_pandas` as .csv, .jsonl, .parquet or .xlsx, and return the number of rows."""
-        from ..output.writers import write
+        """Write the columns of `to_pandas` as .csv, .jsonl, .parquet or .xlsx, and return the number of rows.
 
+        The rules are made a batch at a time, in constant memory. A path that ends in .html gets the `report`.
+        """
+        from ..output.writers import format_of, write
+
+        if format_of(path, [".html"]) == ".html":
+            return self.report(path, measures, normalized, strict=strict)
         batches = chain([self[:0]], self.batches())
         columns = (batch._columns(measures, normalized, strict) for batch in batches)
         return write(columns, path, self._source.exceeds)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        measures: Names | None = None,
+        normalized: Names = (),
+        *,
+        strict: bool = False,
+        max_rows: int = 20_000,
+    ) -> int:
+        """Write one HTML file, which works offline, with the settings, the plots and a table to search and sort.
+
+        The table has the columns of `to_pandas`. Of more than `max_rows` rules it has the strongest, and says so.
+        Returns the number of rules in it.
+        """
+        from ..plot.report import write_report
+
+        listed, note = self, ""
+        if len(self) > whole_number("max_rows", max_rows):
+            listed = self.top(max_rows, "mgk", ascending=True) if self.negative else self.top(max_rows)
+            how = "lowest M_GK" if self.negative else "highest lift"
+            note = (
+                f"The table has the {max_rows:,} of {len(self):,} rules with the {how}. A CSV file can hold them all."
+            )
+        write_report(self, listed._columns(measures, normalized, strict), note, path)
+        return len(listed)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. The usual suffix is .gpa."""

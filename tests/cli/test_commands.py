@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -24,8 +25,8 @@ def test_groceries_to_csv(command, data, groceries, tmp_path):
 def test_a_table_says_what_it_leaves_out(command, example):
     run = command("itemsets", example, "--min-count", 100, "--show", 3)
     total = len(ga.apriori(ga.read_transactions(example), min_count=100))
-    assert run.out.count("{") == 3
-    assert "These are the first 3." in run.out
+    assert re.findall("{(.*)}", run.out) == list(ga.read_transactions(example).describe(3).commonest)
+    assert "These are the top 3." in run.out
     assert f"Found {total} itemsets" in run.err
     assert "2,000 transactions" in run.err
 
