@@ -19,6 +19,7 @@ from .protocol import Candidates, Outlook, Pairs
 _LINE_BITS = 64 * LINE_WORDS
 _LEAST_ENTRIES = 1 << 17
 _WIDEST_SQUARE = 1500
+_SMALL_MATRIX_WORDS = 1 << 21
 
 
 def _aligned_words(words: int) -> Array:
@@ -53,9 +54,10 @@ class CpuCounter(PlanningCounter):
     def _has_room(self, words: int) -> bool:
         return self.budget.allows(3 * 8 * words)
 
-    def _is_modest(self, words: int) -> bool:
-        """Whether a matrix takes no more than the index would, or too little to matter."""
-        return words <= max(2 * self.costs.passing_words, 6 * len(self.data.codes) // 8)
+    def _packing_cost(self) -> float:
+        """On sparse data, a whole matrix that is larger than the index would be is not worth its memory."""
+        modest = self.width * len(self.item_counts) <= max(_SMALL_MATRIX_WORDS, 6 * len(self.data.codes) // 8)
+        return super()._packing_cost() if modest else np.inf
 
     def _worth_keeping(self, outlook: Outlook, words: int) -> bool:
         # Gathering is quick enough to repeat at each level, rather than hold many times the whole matrix.
@@ -67,8 +69,7 @@ class CpuCounter(PlanningCounter):
         ways, costs = [super()._without_the_whole_matrix(outlook)], self.own_costs
         if outlook.pairs is not None:
             words = np.diff(outlook.pairs.offsets) * self.width * (outlook.joins > 0)
-            if self.whole is not None or self._is_modest(self.width * len(self.item_counts)):
-                ways.append(Way("gather", self._packing_cost(), costs.gather * words))
+            ways.append(Way("gather", self._packing_cost(), costs.gather * words))
         elif len(self.item_counts) <= _WIDEST_SQUARE:
             tallying = costs.tally * (self.item_counts * (self.tails + 5)).sum() + 10 * len(self.item_counts) ** 2
             ways.append(Way("square", tallying, 15.0 * outlook.joins))

@@ -122,8 +122,8 @@ def network(rules: Any, n: int = 20, by: str | Measure | None = None, color: str
             x=[edge, 0, None] * len(ends), y=[y for end in ends for y in end], mode="lines", line=line, hoverinfo="skip"
         )
         figure.add_scatter(
-            x=[edge] * len(place), y=list(place.values()), yaxis=axis, mode="markers", marker={"color": GREY, "size": 7},
-            hovertext=[plain(str(item)) for item in place], hoverinfo="text",
+            x=[edge] * len(place), y=list(place.values()), yaxis=axis, mode="markers",
+            marker={"color": GREY, "size": 7}, hovertext=[plain(str(item)) for item in place], hoverinfo="text",
         )  # fmt: skip
         axes[axis] = listing_axis([plain(str(item), 32) for item in place], place.values()) | {"range": [1, 0]}
     scale, supports = (
@@ -151,7 +151,7 @@ def network(rules: Any, n: int = 20, by: str | Measure | None = None, color: str
         "y": 0,
         "yref": "container",
         "yanchor": "bottom",
-        "title": {"text": title_of(color), "side": "top"},
+        "title": {"text": title_of(color), "side": "bottom"},
     }
     rows = max(len(shown), *(len(axis["tickvals"]) for axis in axes.values()), 6)
     columns = listing_axis(["if", "rule", "then not" if rules.negative else "then"], [-1, 0, 1]) | {
@@ -187,7 +187,7 @@ def matrix(
     return framed(
         go.Figure(heat), "Antecedents by " + ("absent consequents" if rules.negative else "consequents"),
         _share_of(len(shown), rules, f"all among the sides with the {words}"), 380 + ROW_PIXELS * len(down),
-        coloraxis=axis, plot_bgcolor="#ececec",
+        coloraxis=axis, plot_bgcolor="#dcdcdc",
         xaxis=listing_axis([items_text(rules._items_of(each), 32) for each in across]) | {"tickangle": -60},
         yaxis=listing_axis([items_text(rules._items_of(each), 48) for each in down]) | {"autorange": "reversed"},
     )  # fmt: skip

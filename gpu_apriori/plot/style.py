@@ -39,7 +39,7 @@ def colours(measure: str | Measure, values: Array) -> dict[str, Any]:
     """A colour axis. Normalized values get a diverging, colour-blind-safe scale centred on 0."""
     wanted, finite = score(measure), values[np.isfinite(values)]
     bar = {
-        "title": {"text": title_of(measure)},
+        "title": {"text": title_of(measure), "side": "right"},
         "thickness": 14,
         "lenmode": "pixels",
         "len": 220,

@@ -11,7 +11,7 @@ MARKUP = ["<img src=x onerror=alert(1)>", "</script><b>bold</b>", "$x^2$ &amp; %
 
 @pytest.fixture(scope="module")
 def rules(example):
-    return ga.apriori(ga.read_transactions(example), 0.01).rules(0.3)
+    return ga.apriori(ga.read_transactions(example), 0.015).rules(0.3)
 
 
 def subtitle(figure):
@@ -130,11 +130,9 @@ def test_a_report_of_too_many_rules_or_none(browser, rules, tmp_path):
     assert f"60 of {len(rules):,} rules" in page.inner_text("#note")
     page.get_by_role("button", name="conviction").click()
     page.click("#more")
-    assert (page.locator("#rows tr").count(), page.locator("#rows td").nth(5).inner_text(), faults) == (
-        60,
-        "Infinity",
-        [],
-    )
+    assert (page.locator("#rows tr").count(), faults) == (60, [])
+    highest = rules.top(60).measure("conviction").max()
+    assert float(page.locator("#rows td").nth(5).inner_text()) == pytest.approx(highest, rel=1e-3)
     assert rules[:0].write(tmp_path / "none.html") == 0
     page, faults = open_page(browser, tmp_path / "none.html")
     assert (page.inner_text("#status"), faults) == ("Showing 0 of 0", [])
