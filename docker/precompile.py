@@ -1,11 +1,13 @@
-"""Fills Numba's cache, by running jobs that between them take every way of counting on the CPU."""
+"""Fills Numba's cache, by running jobs that between them reach the compiled CPU loops."""
 
 import io
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 import gpu_apriori as ga
+from gpu_apriori.counters.cpu import CpuCounter
 
 random = np.random.default_rng(0)
 JOBS = [
@@ -15,10 +17,16 @@ JOBS = [
     (ga.Transactions.from_onehot(np.tile(random.random((300, 22)) < 0.7, (300, 1))), 0.15),
 ]
 
+# Small data would not choose these ways of counting by itself.
+for own in ({"tally": 0, "triple": 0, "join": 1e9}, {"merge": 0, "gather": 1e9}):
+    with mock.patch.object(CpuCounter, "own_costs", CpuCounter.own_costs._replace(**own)):
+        for data, support in JOBS:
+            ga.apriori(data, support, backend="cpu")
 for data, support in JOBS:
     itemsets = ga.apriori(data, support, backend="cpu")
     for result in (itemsets, itemsets.closed(), itemsets.generators()):
         result.to_pandas()
     itemsets.rules(0.3).significant().non_redundant().top(1000).recommend(data, 2)
 ga.Transactions.from_long(pd.DataFrame({"order": [2, 1, 2], "item": ["a", "b", "c"]}), "order", "item")
+ga.apriori([range(17)], 1).to_pandas()
 ga.read_transactions(io.StringIO("a,b\nb\n"))

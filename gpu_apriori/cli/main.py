@@ -122,7 +122,7 @@ def rules(
     _check(reading, mining, output, ".html")
     rule_settings(making.min_confidence, making.max_consequent_len)
     check_correction(scoring.correction)
-    order = scoring.sort or (("mgk" if making.negative else "lift") if scoring.top else None)
+    order = scoring.sort or (("mgk" if making.negative else "lift") if scoring.top or scoring.ascending else None)
     names = [*default_measures(making.negative), *_listed(scoring.measure)]
     names += [name.removesuffix("_norm") + "_norm" for name in _listed(scoring.normalized)]
     # The table shows what it was filtered and sorted by.

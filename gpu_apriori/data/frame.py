@@ -79,6 +79,12 @@ class Frame:
         levels = Frame(index.to_frame(index=False, name=names if index.nlevels > 1 else names[0]))
         return pa.table({str(name): (cells := levels.cells(name)).values.take(cells.codes) for name in levels.names})
 
+    def with_columns_for(self, wanted: list[Any]) -> "Frame":
+        """This frame, with its index as columns if that holds a name that its columns lack."""
+        levels = getattr(nw.maybe_get_index(self.wrapped), "names", ())
+        in_the_index = any(name in levels and name not in self.names for name in wanted)
+        return Frame(self.wrapped.to_native().reset_index(), self.from_text) if in_the_index else self
+
     def matrix(self) -> Array | None:
         """All columns as one NumPy matrix, if they have one numeric type already."""
         native = self.wrapped.to_native()
@@ -99,6 +105,8 @@ class Frame:
             series = nw.from_native(native.sparse.to_dense(), series_only=True)
         with suppress(pa.ArrowException, TypeError, OverflowError):
             column = series.to_arrow()
+            if isinstance(getattr(column.type, "value_type", column.type), pa.ExtensionType):  # Intervals and periods.
+                column = pa.array(native.astype(object).map(str, na_action="ignore"), from_pandas=True)
             # Arrow would split a stray string among lists into letters.
             if not (is_list(column.type) and str(getattr(native, "dtype", "")) == "object"):
                 return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
@@ -107,7 +115,9 @@ class Frame:
     def holds_lists(self, name: Any) -> bool:
         column = self.column(name)
         if isinstance(column, list):
-            return bool({list, tuple, set, frozenset, np.ndarray} & set(map(type, column)))
+            return any(
+                hasattr(kind, "__iter__") and not issubclass(kind, str | bytes) for kind in set(map(type, column))
+            )
         return is_list(column.type)
 
     def encode_together(self, names: list[Any]) -> None:

@@ -8,13 +8,14 @@ import pyarrow as pa
 
 from .cells import Cells, is_number
 from .frame import Frame, show_names
-from .keys import ENOUGH_ROWS, holds_ids, is_item_name, is_key_name
+from .keys import ENOUGH_ROWS, holds_ids, is_item_name, is_key_name, is_unnamed
 from .numbers import is_present
 from .onehot_columns import is_binary
 
 _MOST_CATEGORIES = 30
+_DEFAULT_STEMS = ("", "v", "x", "c", "col", "column", "field")
 _COUNT_NAME = re.compile(
-    r"(n|num|no|number)?[\W_]*(of)?[\W_]*(items|item\(s\))|(item[\W_]*)?count|total|sum|all|size|n", re.I
+    r"(n|num|no|number)?[\W_]*(of)?[\W_]*(items|item\(s\))|(item[\W_]*)?count|(grand )?total|sum|all|size|n", re.I
 )
 
 
@@ -39,7 +40,8 @@ def _is_plain(frame: Frame, name: Any) -> bool:
 
 def id_columns(frame: Frame, names: list[Any]) -> list[Any]:
     """The columns that name the rows, apart from a last one that must then hold the items."""
-    found = [name for name in names if _is_plain(frame, name) and holds_ids(name, frame.cells(name))]
+    tried = [name for name in names if _is_plain(frame, name) or is_unnamed(name) or str(name).lower() == "id"]
+    found = [name for name in tried if not frame.holds_lists(name) and holds_ids(name, frame.cells(name))]
     if len(found) == len(names):
         return [name for name in found if is_key_name(name) and not is_item_name(name)][: len(names) - 1]
     return found
@@ -94,9 +96,7 @@ def infer_layout(frame: Frame, names: list[Any], keys: list[Any]) -> tuple[str, 
         if len(names) == 2 and len(key_like) == 1 and not keys:
             return "long", [name for name in names if name not in key_like], key_like
         rest = [name for name in names if name not in count_column(frame, names, "baskets")]
-        if are_numbered(rest) and all(is_item_name(re.sub(r"\d", "", str(name))) for name in rest):
-            return "baskets", names, keys
-        if are_numbered(rest) and _is_padded(frame, rest):
+        if _are_basket_places(frame, rest):
             return "baskets", names, keys
         categories = max(len(frame.cells(name).values) for name in names)
         few = categories <= min(_MOST_CATEGORIES, len(frame) / 5) and len(frame) >= ENOUGH_ROWS
@@ -109,6 +109,19 @@ def infer_layout(frame: Frame, names: list[Any], keys: list[Any]) -> tuple[str, 
         "item='COLUMN'. Otherwise pass layout='table' (each value is an item), layout='onehot' (each column is an "
         "item) or layout='baskets' (each cell is an item)"
     )
+
+
+def _are_basket_places(frame: Frame, names: list[Any]) -> bool:
+    """Whether numbered columns hold the first, second and later items of baskets, and not answers or quantities."""
+    stem = re.sub(r"[\W\d_]", "", str(names[0])).lower()
+    if not are_numbered(names) or not (is_item_name(stem) or (stem in _DEFAULT_STEMS and _is_padded(frame, names))):
+        return False
+    columns = [frame.cells(name) for name in names]
+    if not all(is_present(label) is not None for cells in columns for label in cells.labels()):
+        return True
+    rows = zip(*(cells.values.take(cells.codes[:100]).to_pylist() for cells in columns), strict=True)
+    filled = [[cell for cell in row if cell is not None] for row in rows]
+    return all(len(set(row)) == len(row) for row in filled) and max(len(cells.values) for cells in columns) > len(names)
 
 
 def _is_padded(frame: Frame, names: list[Any]) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from .encoding import RawRows
+from .cells import encode_column
+from .encoding import RawRows, row_lengths
 from .frame import Frame, find_name, show_names
 from .inference import count_column, id_columns, infer_layout, refuse_stray_ids
 from .item_columns import are_printed_lists, column_rows, separators_within, side_by_side, split_baskets, split_items
@@ -13,6 +14,8 @@ from .onehot import column_labels, onehot_rows, only_zeros_and_ones
 from .onehot_columns import onehot_column_rows
 from .options import Options, Reading, listed, split_note
 from .table import table_rows
+
+_TOTALS = ("all", "total", "totals", "grand total")
 
 
 def _item_rows(
@@ -27,11 +30,15 @@ def _item_rows(
     if layout == "baskets" or are_printed_lists(rows):
         return split_baskets(rows)
     one_row_each = len(frame) > 1 and any(frame.cells(key).all_differ() for key in keys)
-    if options.layout is None and one_row_each and (found := separators_within(rows)):
-        raise ValueError(
-            f"Every transaction has one row, and column {names[0]!r} holds {found[0]!r}. If that divides items, pass "
-            f"item_separator={found[0]!r}; if each cell is one item, layout='long'"
-        )
+    for separator in separators_within(rows) if options.layout is None else ():
+        pieces = {
+            piece.strip() for value in rows.values if value and separator in value for piece in value.split(separator)
+        }
+        if one_row_each or len(pieces.intersection(rows.values)) > len(pieces) / 4:
+            raise ValueError(
+                f"Cells of column {names[0]!r} hold {separator!r}. If that divides items, pass "
+                f"item_separator={separator!r}; if each cell is one item, layout='long'"
+            )
     return rows, None
 
 
@@ -56,8 +63,34 @@ def wanted_columns(names: list[str], options: Options) -> list[str] | None:
 
 def read_frame(frame: Frame, options: Options, labels: Iterable[Any] | None = None) -> Reading:
     """Read a frame. `labels` renames the items of the one-hot layout."""
-    if reading := _uniform_onehot(frame, options, labels):
+    frame = frame.with_columns_for(options.named)
+    reading = _uniform_onehot(frame, options, labels) or _read_columns(frame, options, labels)
+    return _without_totals(reading if listed(reading.settled.transaction) else _joined_by_index(reading))
+
+
+def _joined_by_index(reading: Reading) -> Reading:
+    """Rows of one item each under an index that repeats are a long table, whose key is that index."""
+    rows, ids = reading.rows, reading.ids
+    if ids is None or reading.layout == "table" or row_lengths(rows).max(initial=0) > 1:
         return reading
+    joined, keys = join_rows(rows, {name: encode_column(ids[name]) for name in ids.column_names})
+    return (
+        reading
+        if len(keys) == len(ids)
+        else reading._replace(rows=joined, ids=keys, layout="long").noting("ids from the index")
+    )
+
+
+def _without_totals(reading: Reading) -> Reading:
+    """A pivot table may end with its margins."""
+    rows, ids = reading.rows, reading.ids
+    if reading.layout != "onehot" or ids is None or len(ids) < 2 or str(ids[0][-1]).lower() not in _TOTALS:
+        return reading
+    rows = RawRows(rows.offsets[:-1], rows.codes[: rows.offsets[-2]], rows.values)
+    return reading._replace(rows=rows, ids=ids[:-1]).noting("skipped a row of totals")
+
+
+def _read_columns(frame: Frame, options: Options, labels: Iterable[Any] | None) -> Reading:
     keys, chosen, ignored = (
         [find_name(name, frame.names) for name in listed(given)]
         for given in (options.transaction, options.item, options.ignore)

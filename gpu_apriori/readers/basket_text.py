@@ -107,6 +107,11 @@ def _role_of_column(rows: RawRows, position: int, named: str | None) -> str:
     coded = all(re.search(r"\d", text) for text in own)
     coded_alone = coded and sum(bool(re.search(r"\d", text)) for text in others) < len(others) / 2
     apart, shared_items = own.isdisjoint(others), tallies.sum() > 1.5 * len(others)
+    glued = sum(re.split(r"[\s:]", text, maxsplit=1)[-1].strip() in others for text in own - others)
+    if coded_alone and glued > len(own) / 2:
+        raise ValueError(
+            f"Cells such as {cells.labels()[0]!r} hold both an id and an item. Put the separator between them"
+        )
     if cells.all_differ() and apart and (named or coded_alone or (coded and shared_items and n >= ENOUGH_ROWS)):
         return "id"
     rising = counts is not None and n >= ENOUGH_ROWS and bool(np.all(np.diff(counts) == 1))

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
@@ -17,11 +18,21 @@ from ..data.layouts import read_frame, wanted_columns
 from ..data.options import Options, Reading, listed
 from ..runtime.arguments import whole_number
 from .basket_text import read_baskets
-from .dialect import Row, find_header, find_separator, mostly_flags, sample_lines, sample_rows, without_title
+from .dialect import (
+    Row,
+    find_header,
+    find_separator,
+    may_be_a_header,
+    mostly_flags,
+    sample_lines,
+    sample_rows,
+    without_title,
+)
 from .ragged import split_cells
 
 _TOTALS_ROW = rb'\n"?(?i:(grand )?totals?|sum):?"?%s[^\n]*\s*\Z'
 _UNIT = re.compile(r"[-$€£%]+|\([a-z%$€£/ ]{1,6}\)|\[[a-z%$€£/ ]{1,6}\]")
+_ID_AND_COLON = re.compile(rb"(?m)^([A-Za-z]*\d+):(?: +|(?=[^\d]))")
 _INTEGER = re.compile(r"0|-?[1-9]\d*")
 
 
@@ -98,6 +109,16 @@ def _is_units(row: Row) -> bool:
     return all(map(_UNIT.fullmatch, row.filled))
 
 
+def _by_position(options: Options, names: list[str]) -> Options:
+    """A number that is no column's name is a position."""
+
+    def resolve(given: Any) -> Any:
+        by_number = {str(place): name for place, name in enumerate(names) if str(place) not in names}
+        return [by_number.get(str(name), name) for name in listed(given)] or given
+
+    return replace(options, **{name: resolve(getattr(options, name)) for name in ("transaction", "item", "ignore")})
+
+
 def _read_table(text: bytes, separator: str, rows: list[Row], header: Row | None, options: Options) -> Reading:
     first = header or without_title(rows)[0]
     body = [row for row in rows if row.start >= (first.stop if header else first.start)]
@@ -113,6 +134,7 @@ def _read_table(text: bytes, separator: str, rows: list[Row], header: Row | None
     names = [name or f"Unnamed: {place}" for place, name in enumerate(names)]
     if len(set(names)) < len(names):
         raise ValueError(f"The header names two columns {Counter(names).most_common(1)[0][0]!r}: {show_names(names)}")
+    options = _by_position(options, names)
     wanted = wanted_columns(names, options) or [name for place, name in enumerate(names) if place not in empty]
     start, skipped = _start_of_line(text, first.start), first.stop if header else first.start
     header_line = text[start : _start_of_line(text, skipped)].rstrip(b"\n")
@@ -131,6 +153,14 @@ def _read_table(text: bytes, separator: str, rows: list[Row], header: Row | None
             raise ValueError(f"Row {line} of the file has no transaction key: {error.column!r} is empty") from None
 
     reading = read(_blank_lines(text, skipped), options)
+    if reading.layout == "onehot" and reading.ids is None and any("" in row.cells[: len(wanted)] for row in body):
+        empty_row = re.compile(rb"\n%s+\n(?=[\s%s]*[^\s%s])" % ((re.escape(separator.encode()),) * 3))
+        if found := empty_row.search(text, _start_of_line(text, skipped) - 1):
+            line = text.count(b"\n", 0, found.end())
+            raise ValueError(
+                f"Blank cells mean absent here, so line {line} could be a transaction with no items or an empty row. "
+                "Fill its cells with 0, or delete it"
+            )
     settled = reading.settled
     return reading._replace(resume=lambda block: read(block, settled)).noting(*notes)
 
@@ -171,11 +201,17 @@ def _with_integers(reading: Reading) -> Reading:
 
 def read_basket_lines(text: bytes, separator: str, options: Options, header: bool | None, numeric: bool) -> Reading:
     """Read a basket a line. If `numeric`, and all items are written as plain integers, they become integers."""
-    reading = read_baskets(split_cells(text, separator), options, header, numeric)
+    starts = [line for line in text[: 1 << 14].split(b"\n")[:-1] or [text] if line.strip()]
+    with_colons = sum(bool(_ID_AND_COLON.match(line)) for line in starts) > max(1, 0.6 * len(starts))
+
+    def cells_of(block: bytes) -> RawRows:
+        return split_cells(_ID_AND_COLON.sub(rb"\1" + separator.encode(), block) if with_colons else block, separator)
+
+    reading = read_baskets(cells_of(text), options, header, numeric)
     convert, settled = _with_integers if numeric and _all_integers(reading.rows) else lambda same: same, reading.settled
 
     def resume(block: bytes) -> Reading:
-        return convert(read_baskets(split_cells(block, separator), settled, False, numeric, resumed=True))
+        return convert(read_baskets(cells_of(block), settled, False, numeric, resumed=True))
 
     return convert(reading)._replace(resume=resume)
 
@@ -199,7 +235,7 @@ def read_delimited(text: bytes, given: TextOptions, options: Options, fimi: bool
     note = "" if separator in ", " else f"separator {separator!r}"
     if header is None and layout == "baskets" and not listed(options.item):
         return read_basket_lines(text, separator, options, given.header, numbers_between_spaces).noting(note)
-    if header is None and given.header is None and options.layout in ("long", "table") and not options.named:
+    if header is None and given.header is None and layout in ("long", "table") and may_be_a_header(rows):
         raise ValueError(
             f"The first row, {rows[0].cells!r:.150}, may or may not be a header: pass header=True or header=False"
         )

@@ -3,18 +3,19 @@
 import csv
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ..data.frame import matching_names
 from ..data.inference import are_numbered
 from ..data.keys import is_item_name, is_key_name, is_unnamed
 from ..data.numbers import as_flag
-from ..data.options import Options
+from ..data.options import Options, listed
 
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 17, 1000
 _SEPARATORS = "\t;|,"  # In order of trust: labels and numbers hold commas most often.
 _MOST_TITLE_ROWS = 10
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 
 class Row(NamedTuple):
@@ -60,7 +61,7 @@ def _regular_width(widths: list[int]) -> int:
 
 def find_separator(lines: list[str]) -> str:
     """The separator that gives rows of one width, or else the one that most lines hold."""
-    bare = [line for line in re.sub(r'"[^"]*"', "q", "\n".join(lines)).split("\n") if line.strip()]
+    bare = [line for line in re.sub(r'(?<![^\s,;|])"[^"]*"', '"…"', "\n".join(lines)).split("\n") if line.strip()]
     widths = {separator: [line.count(separator) + 1 for line in bare] for separator in _SEPARATORS}
     if regular := [separator for separator in _SEPARATORS if _regular_width(widths[separator]) > 1]:
         # A header holds the true separator as often as the rows do, and no decimal commas.
@@ -102,7 +103,7 @@ def names_columns(row: Row) -> bool:
 
 def mostly_flags(rows: list[Row]) -> bool:
     """Whether all columns, or all but an id and a count, hold only true and false, with some of them true."""
-    columns = [set(column) for column in zip(*(row.cells for row in rows), strict=False)]
+    columns = [set(column) for column in zip_longest(*(row.cells for row in rows), fillvalue="")]
     flags = [{as_flag(cell) for cell in column} for column in columns]
     binary = [each for each in flags if None not in each]
     return sum(True in each for each in binary) >= 2 and len(binary) >= len(columns) - 2
@@ -115,6 +116,26 @@ def _recurs(first: Row, body: list[Row]) -> bool:
     )
 
 
+def _numeric_columns(first: Row, body: list[Row]) -> list[str]:
+    """The cells of the first row that stand over columns of numbers."""
+    columns = zip_longest(*(row.cells for row in body), fillvalue="")
+    return [
+        name
+        for name, column in zip(first.cells, columns, strict=False)
+        if any(column) and all(map(_NUMBER.fullmatch, filter(None, column)))
+    ]
+
+
+def _heads_numbers(first: Row, body: list[Row]) -> bool:
+    return any(name and not _NUMBER.fullmatch(name) for name in _numeric_columns(first, body))
+
+
+def may_be_a_header(rows: list[Row]) -> bool:
+    """Whether nothing shows the first row to be data."""
+    first, *body = without_title(rows)
+    return not body or _is_novel(first, body)
+
+
 def _is_novel(first: Row, body: list[Row]) -> bool:
     """Whether a row could name the columns of the rows under it."""
     names = first.filled
@@ -122,8 +143,10 @@ def _is_novel(first: Row, body: list[Row]) -> bool:
         return False
     if mostly_flags(body):
         return not mostly_flags([first, *body]) or sum(as_flag(name) is None for name in names) >= len(names) - 1
+    if (over_numbers := _numeric_columns(first, body)) and all(map(_NUMBER.fullmatch, over_numbers)):
+        return are_numbered(names)
     seen = {cell for row in body if row.cells != first.cells for cell in row.cells}
-    wordy = [name for name in names if are_numbered(names) or not re.fullmatch(r"[-+\d.,]+", name)]
+    wordy = [name for name in names if are_numbered(names) or not _NUMBER.fullmatch(name)]
     return bool(wordy) and sum(name in seen for name in wordy) <= len(wordy) / 4
 
 
@@ -137,9 +160,13 @@ def find_header(rows: list[Row], options: Options, header: bool | None) -> Row |
     first, *body = without_title(rows)
     width = _regular_width([len(row.cells) for row in body])
     if options.layout in ("long", "onehot", "table"):
-        return first if header or names_columns(first) or _is_novel(first, body) else None
+        # Any item may occur only once, so in a long file a new value proves nothing.
+        plain = _heads_numbers(first, body) if options.layout == "long" else _is_novel(first, body)
+        return first if header or names_columns(first) or plain else None
+    if options.named and listed(options.item):
+        return first if header or names_columns(first) or _heads_numbers(first, body) else None
     if body and (not width or len(first.cells) not in (width - 1, width)):
-        return None
+        return first if options.layout is None and mostly_flags(body) and _is_novel(first, body) else None
     if header or (names_columns(first) and not _recurs(first, body)):
         return first
     # Such a row over baskets is left to `basket_text`, which can compare it with the whole file.

@@ -218,6 +218,10 @@ class Itemsets(Result):
         right = replace(right, max_len=right.max_len or max(right.min_len, len(right.require)))
         numbers = distinct(self._numbers())
         sides = numbers[left.mask(lattice)[numbers]], numbers[right.mask(lattice)[numbers]]
+        if len(numbers) and lattice.sizes[numbers[0]] > min(left.max_len or 0, right.max_len or 0):
+            raise ValueError(
+                "Both sides of a negative rule come from these itemsets, and all are too long. Drop min_len"
+            )
         found = find_negative_rules(lattice, *sides, self.min_count, making.min_confidence, aligned.counter)
         making = replace(making, max_consequent_len=right.max_len, negative=True)
         bounds = f"antecedents of up to {left.max_len} items, consequents of up to {right.max_len}"

@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..counters.reference import ranks_of_codes
+from ..data.baskets import basket_rows
 from ..data.coercion import in_memory
+from ..data.frame import is_frame
+from ..data.item_columns import separators_within
 from ..runtime.arrays import Array
 from ..search.genrules import RuleArrays
 from ..search.lattice import Lattice
@@ -16,6 +19,8 @@ from .applying import Aligned
 def _is_one_basket(baskets: Any) -> bool:
     if isinstance(baskets, np.ndarray):
         return baskets.ndim == 1 and _is_one_basket(baskets[:1].tolist())
+    if is_frame(baskets) and hasattr(baskets, "to_list") and len(baskets) and _is_one_basket(baskets.head(1).to_list()):
+        return not separators_within(basket_rows([baskets]))  # A column of single items, and not of delimited baskets.
     plain = isinstance(baskets, list | tuple | set | frozenset)
     return plain and isinstance(next(iter(baskets), ""), str | int | np.integer)
 

@@ -210,3 +210,29 @@ def test_one_hot_frames_with_integer_labels(convert):
 def test_refusals(build, words):
     with pytest.raises(ValueError, match=words):
         build()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda lines: T.from_onehot(pd.crosstab(lines["order"], lines["item"], margins=True)),
+        lambda lines: T.from_onehot(pd.get_dummies(lines.set_index("order")["item"])),
+        lambda lines: T.from_baskets(lines.set_index("order")),
+        lambda lines: T.from_long(lines.set_index("order"), "order", "item"),
+        lambda lines: T.from_baskets(lines.groupby("order")["item"].unique()),
+        lambda lines: T.from_long(
+            lines.assign(order=pd.PeriodIndex.from_ordinals(lines["order"], freq="M")), "order", "item"
+        ),
+    ],
+)
+def test_what_pandas_makes_of_order_lines(build):
+    lines = pd.DataFrame({"order": [1, 1, 2, 3, 3], "item": ["a", "b", "a", "c", "a"]})
+    assert baskets_of(build(lines)) == [["a", "b"], ["a"], ["a", "c"]]
+
+
+def test_columns_that_pandas_has_binned():
+    assert baskets_of(T.from_table(pd.DataFrame({"age": pd.cut([10, 30, 200], [0, 18, 65])}))) == [
+        ["age=(0, 18]"],
+        ["age=(18, 65]"],
+        [],
+    ]

@@ -161,3 +161,38 @@ def test_the_command_has_every_option_and_names_them_as_flags(command, tmp_path)
     said = command("itemsets", tmp_path / "b.csv", "--min-count", 1).err
     assert "pass --header, with --skip-rows N" in said
     assert "--no-header" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("1: milk, bread\n2: milk\n3: bread, tea\n", {}, [["bread", "milk"], ["milk"], ["bread", "tea"]]),
+        ("1,caviar\n2,milk\n2,jam\n", {"layout": "long"}, [["caviar"], ["jam", "milk"]]),
+        ("1,caviar\n2,milk\n2,jam\n", {"transaction": 0, "item": 1}, [["caviar"], ["jam", "milk"]]),
+        ("who,what\n1,milk\n1,jam\n", {"transaction": 0, "item": 1}, [["jam", "milk"]]),
+        ("order,a,b,Grand Total\n1,0,2,2\n2,1,1,2\nGrand Total,1,3,4\n", {"layout": "onehot"}, [["b"], ["a", "b"]]),
+        ("id,milk,tea\n0,1,0\n1,1,1\n", {}, [["milk"], ["milk", "tea"]]),
+        (",milk,tea\n0,True,False\n1,True,True\n", {}, [["milk"], ["milk", "tea"]]),
+        ("a,b,c\n1,,1\n,1,1\n1,1,\n,,\n", {}, [["a", "c"], ["b", "c"], ["a", "b"]]),
+        ('12" pie,cola\ncola,tea,jam\n12" pie\n', {}, [['12" pie', "cola"], ["cola", "jam", "tea"], ['12" pie']]),
+    ],
+)
+def test_small_files_as_people_type_them(text, options, expected):
+    assert baskets_of(read(text, **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("1 milk,bread\n2 milk\n3 bread,tea,milk\n", {}, "both an id and an item"),
+        ("ann,caviar\nbob,milk\nbob,jam\n", {"layout": "long"}, "header=True or header=False"),
+        ("Q1,Q2,Q3\n1,5,3\n2,2,\n5,1,4\n", {}, "does not settle its layout"),
+        ("Item 1,Item 2,Item 3\n2,0,1\n1,1,0\n0,1,3\n", {}, "does not settle its layout"),
+        ("milk,tea,jam\n1,,1\n,,\n,1,1\n", {"layout": "onehot"}, "line 3 could be a transaction with no items"),
+        ("id,milk,tea,jam\n1,1,0,1\n2,1,1\n3,0,1,1\n4,1\n", {}, "Line 3 has 3 cells"),
+        ("customer,items\nann,milk|tea\nann,jam\nbob,milk|jam\n", {}, "item_separator="),
+    ],
+)
+def test_small_files_that_could_be_misread(text, options, words):
+    with pytest.raises(ValueError, match=words):
+        read(text, **options)

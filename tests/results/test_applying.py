@@ -34,6 +34,7 @@ def test_recommendations_against_brute_force(seed):
 def test_one_basket_and_baskets_with_ids():
     rules = ga.apriori([["a", "b"], ["a", "b"], ["a", "c"]], min_count=1).rules(0.1)
     assert list(rules.recommend(["a", "unknown"])["item"]) == list(rules.recommend({"a"})["item"]) == ["b", "c"]
+    assert list(rules.recommend(pd.Series(["a", "b"]))["item"]) == ["c"]
     assert len(rules.recommend([])) == len(rules[:0].recommend(["a"])) == 0
     orders = ga.Transactions.from_long(pd.DataFrame({"order": ["x", "y"], "item": ["b", "c"]}), "order", "item")
     assert rules.recommend(orders, 1)[["basket", "item"]].to_numpy().tolist() == [["x", "a"], ["y", "a"]]

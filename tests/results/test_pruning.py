@@ -103,5 +103,7 @@ def test_items_that_never_meet_score_minus_one():
     assert list(rules.filter(antecedent="tea").transaction_ids(baskets, 0)) == [0, 1, 2]
     with pytest.raises(ValueError, match="no improvement"):
         rules.non_redundant()
+    with pytest.raises(ValueError, match="Drop min_len"):
+        ga.apriori([["a", "b"]], 1, min_len=2).negative_rules([["a", "b"]])
     with pytest.raises(ValueError, match="mined from"):
         ga.apriori(baskets, 0.4).negative_rules(baskets[1:])
