@@ -113,20 +113,20 @@ class _Job:
         """Lower the threshold until there are `k` itemsets, in steps that the growth so far suggests."""
         counts = self.data.item_counts * self.constraint.permits(self.data.labels)
         threshold, too_low = max(floor, int(counts.max(initial=0))), floor - 1
-        enough_above, found_above = threshold + 1, 0
+        too_high, found_above = threshold + 1, 0
         while True:
             try:
                 found = self.run(threshold)
             except MemoryLimitError:
-                if threshold + 1 == enough_above:
+                if threshold + 1 == too_high:
                     raise
-                too_low, threshold = threshold, (threshold + enough_above) // 2
+                too_low, threshold = threshold, (threshold + too_high) // 2
                 continue
             if len(found) >= k or threshold == floor:
                 break
-            growth = math.log(max(1, len(found)) / max(1, found_above)) / math.log(enough_above / threshold)
+            growth = math.log(max(1, len(found)) / max(1, found_above)) / math.log(too_high / threshold)
             factor = min(0.99, max(0.6, (max(1, len(found)) / (2 * k)) ** (1 / max(growth, 1))))
-            enough_above, found_above = threshold, len(found)
+            too_high, found_above = threshold, len(found)
             threshold = min(threshold - 1, max(too_low + 1, int(threshold * factor)))
         counts = found.counts
         kth = int(np.partition(counts, -k)[-k]) if len(counts) >= k else threshold

@@ -132,7 +132,7 @@ class PlanningCounter(Counter):
 
     def _worth_keeping(self, outlook: Outlook, words: int) -> bool:
         """Most pairs are in no frequent triple, so the projection for the fourth level is far smaller."""
-        return outlook.size > 3 or words <= self.costs.passing_words
+        return outlook.size > 3 or words <= max(self.costs.passing_words, len(self.data.codes) // 8)
 
     def _set_up(self, outlook: Outlook) -> None:
         """Build what `way` needs."""

@@ -10,9 +10,13 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..runtime.arrays import Array, offsets_of
-from ..runtime.threads import fixed_spans, spans_between
+from ..runtime.arrow import arrow_texts
+from ..runtime.threads import fixed_spans, in_order, spans_between
+from .cells import merge_dictionaries
 from .encoding import RawRows
 from .labels import as_label, as_labels
 
@@ -30,9 +34,9 @@ def _checked(position: int, basket: Any) -> list[Any]:
     return basket.tolist() if hasattr(basket, "tolist") else list(basket)
 
 
-def _chunks(baskets: list[Any], offsets: Array) -> Iterator[tuple[slice, list[Any]]]:
+def _chunks(baskets: list[Any], offsets: Array, size: int = _CHUNK_ITEMS) -> Iterator[tuple[slice, list[Any]]]:
     """The items a cacheful at a time, with their place among all items."""
-    cuts = [start for start, _ in fixed_spans(0, int(offsets[-1]), _CHUNK_ITEMS)]
+    cuts = [start for start, _ in fixed_spans(0, int(offsets[-1]), size)]
     for start, stop in spans_between(np.searchsorted(offsets, cuts), len(baskets)):
         if offsets[start] < offsets[stop]:
             yield slice(offsets[start], offsets[stop]), reduce(operator.iadd, baskets[start:stop], [])
@@ -49,6 +53,19 @@ def _small_integers(baskets: list[Any], offsets: Array, codes: Array) -> range:
         as_labels(list(map(items.__getitem__, np.flatnonzero(numbers < 2).tolist())))  # True is not the item 1.
         codes[place] = numbers
     return range(largest + 1)
+
+
+def _strings(baskets: list[Any], offsets: Array) -> RawRows:
+    """Join strings here, and let other threads split and hash them. Anything else raises TypeError or ValueError."""
+
+    def encode(joined: pa.Array) -> pa.DictionaryArray:
+        return pc.dictionary_encode(pc.split_pattern(joined, "\0").values)
+
+    texts = (arrow_texts(["\0".join(items)]) for _, items in _chunks(baskets, offsets, 4 * _CHUNK_ITEMS))
+    cells = merge_dictionaries(list(in_order(encode, texts, ahead=2)))
+    if len(cells.codes) != offsets[-1]:
+        raise ValueError("an item holds the joining character")
+    return RawRows(offsets, cells.codes, [label or "" for label in cells.labels()])
 
 
 def _any_labels(baskets: list[Any], offsets: Array, codes: Array) -> list[Any]:
@@ -74,4 +91,6 @@ def basket_rows(baskets: Any) -> RawRows:
     codes = np.empty(offsets[-1], np.int32)
     with suppress(TypeError, OverflowError):
         return RawRows(offsets, codes, _small_integers(rows, offsets, codes))
+    with suppress(TypeError, ValueError):
+        return _strings(rows, offsets)
     return RawRows(offsets, codes, _any_labels(rows, offsets, codes))

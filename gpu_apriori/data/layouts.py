@@ -73,12 +73,12 @@ def _joined_by_index(reading: Reading) -> Reading:
     rows, ids = reading.rows, reading.ids
     if ids is None or reading.layout == "table" or row_lengths(rows).max(initial=0) > 1:
         return reading
+    if any(column.null_count for column in ids.columns):
+        return reading
     joined, keys = join_rows(rows, {name: encode_column(ids[name]) for name in ids.column_names})
-    return (
-        reading
-        if len(keys) == len(ids)
-        else reading._replace(rows=joined, ids=keys, layout="long").noting("ids from the index")
-    )
+    if len(keys) == len(ids):
+        return reading
+    return reading._replace(rows=joined, ids=keys, layout="long").noting("ids from the index")
 
 
 def _without_totals(reading: Reading) -> Reading:
@@ -90,7 +90,8 @@ def _without_totals(reading: Reading) -> Reading:
     return reading._replace(rows=rows, ids=ids[:-1]).noting("skipped a row of totals")
 
 
-def _read_columns(frame: Frame, options: Options, labels: Iterable[Any] | None) -> Reading:
+def _assign_roles(frame: Frame, options: Options) -> tuple[str, list[Any], list[Any], list[Any]]:
+    """The layout, and the columns that hold the items, that hold the key, and that were left out unasked."""
     keys, chosen, ignored = (
         [find_name(name, frame.names) for name in listed(given)]
         for given in (options.transaction, options.item, options.ignore)
@@ -119,7 +120,11 @@ def _read_columns(frame: Frame, options: Options, labels: Iterable[Any] | None) 
         names = [name for name in names if name not in counts]
     if guessing and options.transaction is not False and layout != "long":
         refuse_stray_ids(frame, names, layout)
+    return layout, names, keys, skipped
 
+
+def _read_columns(frame: Frame, options: Options, labels: Iterable[Any] | None) -> Reading:
+    layout, names, keys, skipped = _assign_roles(frame, options)
     if layout != "onehot":
         frame.encode_together(keys + names)
     separator = None

@@ -14,7 +14,7 @@ from .normalization import normalize_into
 from .registry import Names, Score, score, scores
 from .table import Table
 
-HOST_CHUNK = 1 << 16
+HOST_CHUNK = 1 << 17
 DEVICE_CHUNK = 1 << 24
 _COUNT_NAMES = ("n", "n_x", "n_y", "n_xy")
 _LARGEST_COUNT = 2**53

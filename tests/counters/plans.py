@@ -32,6 +32,8 @@ def following(counter, plan):
             costs, changes = getattr(counter, name), ONLY_THE_SHARED_WAYS | PLANS[plan]
             changed = costs._replace(**{field: changes[field] for field in costs._fields if field in changes})
             patches.enter_context(mock.patch.object(counter, name, changed))
+        if "passing" in plan:
+            patches.enter_context(mock.patch.object(counter, "_worth_keeping", lambda *_: False))
         yield
 
 
