@@ -173,6 +173,8 @@ def _headless_layout(rows: list[Row], separator: str) -> str:
         return "baskets"
     if mostly_flags(rows):
         return "onehot"
+    if all(row == cells[0] for row in cells):
+        return "baskets"
     padded = len({len(row.filled) for row in rows}) > 1 and all(
         row.cells[: len(row.filled)] == row.filled for row in rows
     )
@@ -227,7 +229,8 @@ def read_delimited(text: bytes, given: TextOptions, options: Options, fimi: bool
     if not (rows := sample_rows(lines, separator)):
         raise ValueError("The file holds no rows")
     numbers_between_spaces = separator == " " and all(map(_INTEGER.fullmatch, rows[-1].filled))
-    header = find_header(rows, options, given.header)
+    plain_fimi = fimi and numbers_between_spaces and all(map(_INTEGER.fullmatch, rows[0].filled))
+    header = None if plain_fimi and not given.header else find_header(rows, options, given.header)
     layout = options.layout or ("long" if listed(options.item) else None)
     if header is None and layout is None:
         plainly_baskets = (fimi and numbers_between_spaces) or listed(options.transaction) or options.item_separator

@@ -109,11 +109,15 @@ def mostly_flags(rows: list[Row]) -> bool:
     return sum(True in each for each in binary) >= 2 and len(binary) >= len(columns) - 2
 
 
+def _often_repeated(first: Row, body: list[Row]) -> bool:
+    """Joined files repeat their header now and then, but a row that keeps coming back is a basket."""
+    return sum(row.cells == first.cells for row in body) > len(body) / 4
+
+
 def _recurs(first: Row, body: list[Row]) -> bool:
     """Whether a cell of the first row stands among other cells below, as an item would."""
-    return any(set(first.filled) & set(row.cells) for row in body if row.cells != first.cells) or (
-        all(row.cells == first.cells for row in body) and bool(body)
-    )
+    others = (row for row in body if row.cells != first.cells)
+    return _often_repeated(first, body) or any(set(first.filled) & set(row.cells) for row in others)
 
 
 def _numeric_columns(first: Row, body: list[Row]) -> list[str]:
@@ -139,7 +143,7 @@ def may_be_a_header(rows: list[Row]) -> bool:
 def _is_novel(first: Row, body: list[Row]) -> bool:
     """Whether a row could name the columns of the rows under it."""
     names = first.filled
-    if len(set(names)) < len(names) * 0.9 or not body:
+    if len(set(names)) < len(names) * 0.9 or not body or _often_repeated(first, body):
         return False
     if mostly_flags(body):
         return not mostly_flags([first, *body]) or sum(as_flag(name) is None for name in names) >= len(names) - 1

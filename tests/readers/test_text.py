@@ -167,6 +167,10 @@ def test_the_command_has_every_option_and_names_them_as_flags(command, tmp_path)
     ("text", "options", "expected"),
     [
         ("1: milk, bread\n2: milk\n3: bread, tea\n", {}, [["bread", "milk"], ["milk"], ["bread", "tea"]]),
+        ("a,b,c\n" * 3, {}, [["a", "b", "c"]] * 3),
+        ("item1,item2\n" * 3, {}, [["item1", "item2"]] * 3),
+        ("0 1 2\n" * 3, {}, [[0, 1, 2]] * 3),
+        ("0 1 2\n3 4 5\n", {"format": "fimi"}, [[0, 1, 2], [3, 4, 5]]),
         ("1,caviar\n2,milk\n2,jam\n", {"layout": "long"}, [["caviar"], ["jam", "milk"]]),
         ("1,caviar\n2,milk\n2,jam\n", {"transaction": 0, "item": 1}, [["caviar"], ["jam", "milk"]]),
         ("who,what\n1,milk\n1,jam\n", {"transaction": 0, "item": 1}, [["jam", "milk"]]),
