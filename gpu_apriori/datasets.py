@@ -4,7 +4,7 @@ import numpy as np
 
 from .data.encoding import RawRows, encode, group_by_row
 from .data.transactions import Transactions
-from .runtime.arrays import Array, offsets_of
+from .runtime.arrays import Array, offsets_of, ranges
 from .runtime.threads import fixed_spans
 
 _BLOCK_ROWS = 1 << 17
@@ -43,7 +43,7 @@ def quest(
         rows = np.repeat(np.arange(stop - start), 1 + random.poisson(picks_a_basket - 1, stop - start))
         picks = random.choice(n_patterns, len(rows), p=popularity)
         sizes = lengths[picks]
-        places = np.arange(sizes.sum()) + np.repeat(starts[picks] - offsets_of(sizes)[:-1], sizes)
+        _, places = ranges(starts[picks], sizes)
         kept = random.random(len(places)) < np.repeat(kept_share[picks], sizes)
         offsets, block = group_by_row(np.repeat(rows, sizes)[kept], members[places[kept]], stop - start)
         row_lengths.append(np.diff(offsets))

@@ -12,6 +12,7 @@ from ..runtime.arrays import Array
 from ..runtime.memory import Budget
 from ..runtime.threads import over_spans, thread_count
 from .batching import count_level, cut_first_items
+from .pairs import pairs_of_keys
 from .protocol import Candidates, Counter, Outlook, Pairs
 
 MOST_CANDIDATES = 1 << 24
@@ -125,10 +126,7 @@ class ShardedCounter(Counter):
         tally = self._total(PairQuestion(start, stop, self.n_items))
         assert tally is not None and tally.keys is not None  # Some shard holds the frequent items.
         frequent = tally.counts >= min_count
-        firsts, partners = np.divmod(tally.keys[frequent], self.n_items)
-        return Pairs(np.searchsorted(firsts, np.arange(start, stop + 1)), partners.astype(np.int32)), tally.counts[
-            frequent
-        ]
+        return pairs_of_keys(tally.keys[frequent], self.n_items, start, stop), tally.counts[frequent]
 
     def count(self, candidates: Candidates) -> Array:
         assert self.pairs is not None

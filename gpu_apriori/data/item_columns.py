@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.arrays import Array, offsets_of
+from ..runtime.arrays import offsets_of, ranges
 from ..runtime.arrow import arrow_texts, numpy_view
 from .baskets import basket_rows
 from .cells import encode_column
@@ -59,9 +59,7 @@ def side_by_side(parts: list[RawRows], n_rows: int) -> RawRows:
 
 def _expand(rows: RawRows, meanings: RawRows) -> RawRows:
     """Replace each value with its row of `meanings`."""
-    lengths = np.diff(meanings.offsets)[rows.codes]
-    offsets = offsets_of(lengths)
-    places: Array = np.arange(offsets[-1]) + np.repeat(meanings.offsets[rows.codes] - offsets[:-1], lengths)
+    offsets, places = ranges(meanings.offsets[rows.codes], np.diff(meanings.offsets)[rows.codes])
     return RawRows(offsets[offsets_array(rows)], meanings.codes[places], meanings.values)
 
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..runtime.arrays import Array, offsets_of
+from ..runtime.arrays import Array, ranges
 from .encoding import Encoded
 from .labels import Label
 from .shards import Shards
@@ -49,7 +49,6 @@ def rows_with(data: Encoded, labels: Collection[Label]) -> Array:
 
 def take_rows(data: Encoded, rows: Array) -> Encoded:
     """These transactions, with the codes unchanged, so some items may no longer occur."""
-    lengths = data.offsets[rows + 1] - data.offsets[rows]
-    offsets = offsets_of(lengths)
-    codes = data.codes[np.arange(offsets[-1]) + np.repeat(data.offsets[rows] - offsets[:-1], lengths)]
+    offsets, places = ranges(data.offsets[rows], data.offsets[rows + 1] - data.offsets[rows])
+    codes = data.codes[places]
     return Encoded(offsets, codes, data.labels, np.bincount(codes, minlength=len(data.labels)))

@@ -28,6 +28,12 @@ def offsets_of(lengths: Any, dtype: DTypeLike = np.int64) -> Array:
     return offsets
 
 
+def ranges(starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """The ranges with these starts and lengths, end to end: their offsets, and their values."""
+    offsets = offsets_of(lengths)
+    return offsets, np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
 def distinct(values: Array) -> Array:
     """The distinct integers in rising order. Sorting finds them several times sooner than `np.unique`."""
     ordered = np.sort(values, axis=None)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..counters.batching import count_level
+from ..counters.pairs import pairs_of_keys
 from ..counters.protocol import Candidates, Counter, Pairs
 from ..runtime.arrays import Array, distinct
 from .trie import Trie
@@ -51,6 +52,5 @@ def count_rows(rows: Array, n_items: int, counter: Counter) -> Array:
     starts = np.flatnonzero(np.append(True, (rows[1:, :-1] != rows[:-1, :-1]).any(axis=1)))
     candidates = Candidates(np.ascontiguousarray(rows[starts, :-1]), np.append(starts, len(rows)), rows[:, -1].copy())
     keys = distinct(rows[:, :1].astype(np.int64) * n_items + rows[:, 1:])
-    owners, partners = np.divmod(keys, n_items)
-    pairs = Pairs(np.searchsorted(owners, np.arange(n_items + 1)), partners.astype(np.int32))
+    pairs = pairs_of_keys(keys, n_items, 0, n_items)
     return count_level(counter, candidates, pairs)[places]
