@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .intrinsics import count_common_bits, gather_bits, popcount, store_common_bits
+from .intrinsics import count_common_bits, gather_bits, keep_rolled, popcount, store_common_bits
 from .jit import Array, compiled
 
 TILE_WORDS = 512
@@ -15,6 +15,7 @@ def pack(offsets: Array, codes: Array, ranks: Array, start: int, stop: int, bits
     for transaction in range(start, stop):
         word, bit = np.uint64(transaction >> 6), np.uint64(1) << np.uint64(transaction & 63)
         for code in codes[offsets[transaction] : offsets[transaction + 1]]:
+            keep_rolled()
             rank = ranks[np.uint32(code)]
             if rank >= 0:
                 bits[np.uint32(rank), word] |= bit
@@ -82,11 +83,12 @@ def project(
 
 
 @compiled
-def row_words(offsets: Array, codes: Array, ranks: Array, words: Array) -> None:
+def as_words(offsets: Array, codes: Array, ranks: Array, words: Array) -> None:
     """Each transaction as one word with a bit for each rank, when there are at most 64."""
     for transaction in range(len(words)):
         word = np.uint64(0)
         for code in codes[offsets[transaction] : offsets[transaction + 1]]:
+            keep_rolled()
             rank = ranks[np.uint32(code)]
             word |= np.uint64(rank >= 0) << np.uint64(rank & 63)
         words[transaction] = word

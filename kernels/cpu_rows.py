@@ -2,14 +2,34 @@
 
 `entries` holds each transaction's ranks in rising order, ended by -1. An item's `occurrences` point just past it in
 each transaction that holds it, at its *tail*: the items that can follow it in an itemset.
+
+A loop over one row mispredicts its end, which costs more than the row does. So rows are first copied end to end with
+vector operations, and one long loop then runs over many of them.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from .intrinsics import prefetch
-from .jit import Array, compiled, inlined
+from .intrinsics import keep_rolled, lowest_bit, prefetch
+from .jit import Array, Int, compiled, inlined
+from .lanes import LANES, copy_lanes, fill_lanes, lanes_above, store_cells
 
-_PREFETCH_AHEAD = 8
+TAILS = 64
+"""The tails that are copied at once: one for each bit of a word."""
+
+CELLS = 2048
+"""The cells of a square that are listed before they are tallied."""
+
+_PREFETCH_AHEAD = 16
+
+
+class Index(NamedTuple):
+    """The occurrences of rank r are those from `bounds[r]` to `bounds[r + 1]`. `entries` has `LANES` to spare."""
+
+    entries: Array
+    bounds: Array
+    occurrences: Array
 
 
 @compiled
@@ -19,60 +39,114 @@ def tally_ranks(codes: Array, ranks: Array, tallies: Array) -> None:
         tallies[ranks[np.uint32(code)]] += 1
 
 
-@inlined
-def _frequent_ranks(codes: Array, ranks: Array, row: Array) -> int:
-    length = 0
-    for code in codes:
-        rank = ranks[np.uint32(code)]
-        row[np.uint64(length)] = rank
-        length += rank >= 0
-    return length
-
-
-@compiled
-def tally_pairs(offsets: Array, codes: Array, ranks: Array, row: Array, tallies: Array) -> None:
-    """Add each transaction's pairs to a square of tallies, on either side of its diagonal. It needs no index."""
-    for transaction in range(len(offsets) - 1):
-        length = _frequent_ranks(codes[offsets[transaction] : offsets[transaction + 1]], ranks, row)
-        for place in range(length - 1):
-            line = tallies[np.uint32(row[place])]
-            for other in row[place + 1 : length]:
-                line[np.uint32(other)] += 1
-
-
 @compiled
 def index_rows(
-    offsets: Array, codes: Array, ranks: Array, at: int, cursors: Array, row: Array, entries: Array, occurrences: Array
-) -> None:
-    """Write the transactions of `offsets` at `entries[at:]`, and each rank's occurrences from its cursor on."""
-    for transaction in range(len(offsets) - 1):
-        length = _frequent_ranks(codes[offsets[transaction] : offsets[transaction + 1]], ranks, row)
-        kept = row[:length]
-        for rank in kept:
-            # Sorting by counting smaller ranks is quadratic like the pairs themselves, and has no branch to mispredict.
-            place = np.int32(0)
-            for other in range(length):
-                place = np.int32(place + (kept[other] < rank))
-            entries[np.uint64(at + place)] = rank
-            occurrences[np.uint64(cursors[np.uint32(rank)])] = at + place + 1
-            cursors[np.uint32(rank)] += 1
-        entries[at + length] = -1
-        at += length + 1
+    offsets: Array, codes: Array, ranks: Array, at: int, begins: Array, cursors: Array, places: Array, index: Index
+) -> int:
+    """Write the transactions of `offsets` at `entries[at:]`, and return the length of the longest.
+
+    Each rank's occurrences go from `begins` on, where its cursor starts too. They first list its transactions, and
+    taking those lists in rising rank then sorts every transaction.
+    """
+    entries, occurrences, longest = index.entries, index.occurrences, 0
+    for transaction in range(len(places)):
+        places[transaction] = start = at
+        for code in codes[offsets[transaction] : offsets[transaction + 1]]:
+            keep_rolled()
+            rank = ranks[np.uint32(code)]
+            if rank >= 0:
+                cursor = cursors[np.uint32(rank)]
+                occurrences[np.uint64(cursor)], cursors[np.uint32(rank)] = transaction, cursor + 1
+                at += 1
+        entries[np.uint64(at)], longest = -1, max(longest, at - start)
+        at += 1
+    for rank in range(len(begins)):
+        for occurrence in range(np.uint64(begins[rank]), np.uint64(cursors[rank])):
+            keep_rolled()
+            holder = np.uint64(occurrences[occurrence])
+            place = places[holder]
+            entries[np.uint64(place)] = rank
+            places[holder] = occurrences[occurrence] = place + 1
+    return longest
 
 
 @inlined
-def _tail(entries: Array, occurrences: Array, index: int) -> np.uint64:
-    prefetch(entries, occurrences[np.uint64(min(index + _PREFETCH_AHEAD, len(occurrences) - 1))])
-    return np.uint64(occurrences[np.uint64(index)])
+def _copy_tails(index: Index, first: Int, begin: Int, ended: Int, tails: Array) -> int:
+    """Copy `TAILS` tails from an occurrence on, with their -1 if `ended` is 1, and return their total length."""
+    entries, occurrences, copied = index.entries, index.occurrences, 0
+    for occurrence in range(begin, min(begin + TAILS, index.bounds[first + 1])):
+        prefetch(entries, occurrences[np.uint64(min(occurrence + _PREFETCH_AHEAD, len(occurrences) - 1))])
+        at = np.int64(occurrences[np.uint64(occurrence)])
+        while True:
+            items = lanes_above(entries, at, -1)
+            copy_lanes(tails, copied, entries, at)
+            if items != (1 << LANES) - 1:
+                break
+            at, copied = at + LANES, copied + LANES
+        copied += lowest_bit(~items) + ended
+    return copied
+
+
+@inlined
+def _tally(cells: Array, tallies: Array) -> None:
+    for cell in cells:
+        tallies[np.uint32(cell)] += 1
+
+
+@inlined
+def _tally_pairs_within(rows: Array, width: Int, cells: Array, square: Array) -> None:
+    """Add each row's pairs to a flat square, above its diagonal. The rows stand end to end, each ended by -1."""
+    start = listed = 0
+    for at in range(len(rows)):
+        value = rows[at]
+        earlier = (at - start) * (value >= 0)
+        store_cells(cells, listed, rows, start, value, width)
+        for lane in range(LANES, earlier, LANES):
+            keep_rolled()
+            store_cells(cells, listed + lane, rows, start + lane, value, width)
+        listed, start = listed + earlier, max(start, (at + 1) * (value < 0))
+        if listed >= CELLS or at == len(rows) - 1:
+            _tally(cells[:listed], square)
+            listed = 0
+
+
+@inlined
+def _reap(tallies: Array, start: Int, stop: Int, min_count: Int, found: Int, cells: Array, counts: Array) -> Int:
+    """List from `found` on the cells that reach `min_count`, and zero them all. Those just past `stop` must be zero."""
+    for at in range(start, stop, LANES):
+        reaching = lanes_above(tallies, at, min(min_count - 1, 2**31 - 1))
+        while reaching:
+            cell = at + lowest_bit(reaching)
+            cells[np.uint64(found)], counts[np.uint64(found)] = cell, tallies[np.uint64(cell)]
+            found, reaching = found + 1, reaching & (reaching - 1)
+        fill_lanes(tallies, at, 0, 0)
+    return found
+
+
+@compiled
+def tally_pairs(
+    offsets: Array, codes: Array, ranks: Array, width: int, rows: Array, cells: Array, square: Array
+) -> None:
+    """Add each transaction's pairs to a flat square, above its diagonal. It needs no index."""
+    length, last = 0, len(offsets) - 2
+    for transaction in range(last + 1):
+        for code in codes[offsets[transaction] : offsets[transaction + 1]]:
+            keep_rolled()
+            rows[np.uint64(length)] = rank = ranks[np.uint32(code)]
+            length += rank >= 0
+        rows[np.uint64(length)] = -1
+        length += 1
+        if length >= CELLS or transaction == last:
+            _tally_pairs_within(rows[:length], width, cells, square)
+            length = 0
 
 
 @compiled
 def count_pairs(
-    entries: Array,
-    bounds: Array,
-    occurrences: Array,
+    index: Index,
     start: int,
     min_count: int,
+    tails: Array,
     tallies: Array,
     offsets: Array,
     partners: Array,
@@ -81,83 +155,64 @@ def count_pairs(
     """List the partners that reach `min_count` with each first item from `start` on. `tallies` starts at zero."""
     found = 0
     for first in range(start, start + len(offsets) - 1):
-        for index in range(bounds[first], bounds[first + 1]):
-            at = _tail(entries, occurrences, index)
-            while entries[at] >= 0:
-                tallies[np.uint32(entries[at])] += 1
-                at += np.uint64(1)
-        # Most blocks hold nothing frequent, and one vectorised maximum shows it.
-        for block in range((first + 1) & -64, len(tallies), 64):
-            most = np.int32(0)
-            for lane in range(64):
-                most = max(most, tallies[np.uint64(block + lane)])
-            if most >= min_count:
-                for partner in range(np.uint64(block), np.uint64(block + 64)):
-                    partners[np.uint64(found)], counts[np.uint64(found)] = partner, tallies[partner]
-                    found += tallies[partner] >= min_count
-            for lane in range(64):
-                tallies[np.uint64(block + lane)] = 0
+        for begin in range(index.bounds[first], index.bounds[first + 1], TAILS):
+            _tally(tails[: _copy_tails(index, first, begin, 0, tails)], tallies)
+        found = _reap(tallies, first + 1, len(index.bounds) - 1, min_count, found, partners, counts)
         offsets[first - start + 1] = found
 
 
 @compiled
 def project(
-    entries: Array, bounds: Array, occurrences: Array, offsets: Array, partners: Array,
-    starts: Array, widths: Array, start: int, stop: int, words: Array, bits: Array,
+    index: Index, offsets: Array, partners: Array, starts: Array, widths: Array,
+    start: int, stop: int, tails: Array, words: Array, bits: Array,
 ) -> None:  # fmt: skip
-    """Fill each first item's matrix: a row for each partner, a bit for each transaction that holds the first item."""
+    """Fill each first item's matrix in zeroed `bits`: a row for each partner, a bit for each of its transactions."""
     for first in range(start, stop):
         rows = partners[offsets[first] : offsets[first + 1]]
         if len(rows) == 0:
             continue
         for partner in rows:
-            words[partner] = 0
-        for word in range(widths[first]):
-            begin = bounds[first] + 64 * word
-            bit = np.uint64(1)
-            for index in range(begin, min(begin + 64, bounds[first + 1])):
-                at = _tail(entries, occurrences, index)
-                while entries[at] >= 0:
-                    words[np.uint32(entries[at])] |= bit
-                    at += np.uint64(1)
-                bit <<= np.uint64(1)
-            target = starts[first] + word
+            words[np.uint64(partner + 1)] = 0
+        holders = index.bounds[first + 1] - index.bounds[first]
+        for word in range(min(widths[first], -(-holders // TAILS))):
+            bit, target = np.uint64(1), starts[first] + word
+            for rank in tails[: _copy_tails(index, first, index.bounds[first] + TAILS * word, 1, tails)]:
+                words[np.uint64(rank + 1)] |= bit
+                bit <<= np.uint64(rank < 0)
             for partner in rows:
-                bits[np.uint64(target)] = words[np.uint32(partner)]
-                words[np.uint32(partner)] = 0
+                keep_rolled()
+                bits[np.uint64(target)], words[np.uint64(partner + 1)] = words[np.uint64(partner + 1)], 0
                 target += widths[first]
 
 
 @compiled
 def count_triples(
-    entries: Array, bounds: Array, occurrences: Array, offsets: Array, partners: Array, start: int, stop: int,
-    min_count: int, place_of: Array, row: Array, tallies: Array, found: Array,
+    index: Index, offsets: Array, partners: Array, start: int, stop: int, min_count: int,
+    tails: Array, place_of: Array, rows: Array, cells: Array, square: Array, found: Array,
 ) -> int:  # fmt: skip
-    """List the frequent triples as (pair, pair, count). `place_of` starts at -1, and `tallies` at zero."""
-    listed = 0
+    """List the frequent triples in the rows of `found`, as pair, pair and count.
+
+    `square` starts at zero, and `place_of[rank + 1]` at -2, which marks an item that is no partner.
+    """
+    listed, place_of[0] = 0, -1
     for first in range(start, stop):
         begin, width = offsets[first], offsets[first + 1] - offsets[first]
         if width < 2:
             continue
         for place in range(width):
-            place_of[partners[begin + place]] = place
-        for index in range(bounds[first], bounds[first + 1]):
-            at, length = _tail(entries, occurrences, index), 0
-            while entries[at] >= 0:
-                row[np.uint64(length)] = place = place_of[np.uint32(entries[at])]
-                length += place >= 0
-                at += np.uint64(1)
-            for left in range(length - 1):
-                line = tallies[np.uint64(row[left] * width) :]
-                for right in row[left + 1 : length]:
-                    line[np.uint32(right)] += 1
+            place_of[np.uint64(partners[begin + place] + 1)] = place
+        for occurrence in range(index.bounds[first], index.bounds[first + 1], TAILS):
+            length = 0
+            for rank in tails[: _copy_tails(index, first, occurrence, 1, tails)]:
+                rows[np.uint64(length)] = place = place_of[np.uint64(rank + 1)]
+                length += place >= -1
+            _tally_pairs_within(rows[:length], width + LANES, cells, square)
         for left in range(width):
-            place_of[partners[begin + left]] = -1
-            line = tallies[left * width + left + 1 : (left + 1) * width]
-            for right in range(len(line)):
-                if line[right] >= min_count:
-                    found[listed, 0], found[listed, 1] = begin + left, begin + left + 1 + right
-                    found[listed, 2] = line[right]
-                    listed += 1
-                line[right] = 0
+            place_of[np.uint64(partners[begin + left] + 1)] = -2
+            before, line = listed, square[left * (width + LANES) :]
+            listed = _reap(line, left + 1, width, min_count, listed, found[1], found[2])
+            for triple in range(np.uint64(before), np.uint64(listed)):
+                keep_rolled()
+                found[0, triple] = begin + left
+                found[1, triple] += begin
     return listed

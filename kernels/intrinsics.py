@@ -12,8 +12,8 @@ from numba.extending import intrinsic
 LINE_WORDS = 8
 """Words in a 64-byte cache line. Every row of a bit matrix is a whole number of lines."""
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
-_LINE = ir.VectorType(_I64, LINE_WORDS)
+I32, I64 = ir.IntType(32), ir.IntType(64)
+_LINE = ir.VectorType(I64, LINE_WORDS)
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -21,7 +21,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _addresses(context: Any, builder: Any, signature: Any, values: Any, how_many: int) -> list[Any]:
+def addresses_of(context: Any, builder: Any, signature: Any, values: Any, how_many: int) -> list[Any]:
     """The addresses named by the leading (array, index) pairs of arguments."""
     addresses = []
     for at in range(0, 2 * how_many, 2):
@@ -44,13 +44,13 @@ def count_common_bits(typing: Any, left: Any, left_at: Any, right: Any, right_at
     """popcount(left[left_at:][:words] & right[right_at:][:words]), a cache line at a time."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = _addresses(context, builder, signature, values, 2)
+        rows = addresses_of(context, builder, signature, values, 2)
         totals = cgutils.alloca_once_value(builder, ir.Constant(_LINE, None))
-        with cgutils.for_range_slice(builder, _I64(0), values[4], _I64(LINE_WORDS)) as (word, _):
+        with cgutils.for_range_slice(builder, I64(0), values[4], I64(LINE_WORDS)) as (word, _):
             common = _and_of_lines(builder, rows[0], rows[1], word)
             ones = _call(builder, f"llvm.ctpop.v{LINE_WORDS}i64", _LINE, common)
             builder.store(builder.add(builder.load(totals), ones), totals)
-        return _call(builder, f"llvm.vector.reduce.add.v{LINE_WORDS}i64", _I64, builder.load(totals))
+        return _call(builder, f"llvm.vector.reduce.add.v{LINE_WORDS}i64", I64, builder.load(totals))
 
     return types.int64(left, left_at, right, right_at, types.int64), generate
 
@@ -62,8 +62,8 @@ def store_common_bits(
     """out[out_at:][:words] = left[left_at:][:words] & right[right_at:][:words], a cache line at a time."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        rows = _addresses(context, builder, signature, values, 3)
-        with cgutils.for_range_slice(builder, _I64(0), values[6], _I64(LINE_WORDS)) as (word, _):
+        rows = addresses_of(context, builder, signature, values, 3)
+        with cgutils.for_range_slice(builder, I64(0), values[6], I64(LINE_WORDS)) as (word, _):
             builder.store(_and_of_lines(builder, rows[1], rows[2], word), _line(builder, rows[0], word), align=8)
 
     return types.void(out, out_at, left, left_at, right, right_at, types.int64), generate
@@ -74,11 +74,21 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading array[index] into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_addresses(context, builder, signature, values, 1)[0], cgutils.voidptr_t)
-        for_reading, keep_close, as_data = _I32(0), _I32(3), _I32(1)
+        address = builder.bitcast(addresses_of(context, builder, signature, values, 1)[0], cgutils.voidptr_t)
+        for_reading, keep_close, as_data = I32(0), I32(3), I32(1)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, as_data)
 
     return types.void(array, index), generate
+
+
+@intrinsic
+def keep_rolled(typing: Any) -> Any:
+    """Stop LLVM from unrolling the loop around it. A short loop would mispredict its end twice, not once."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.void(), generate
 
 
 def _cpu_features() -> tuple[str, set[str]]:
@@ -97,6 +107,16 @@ def popcount(typing: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that has one."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
 def gather_bits_portably(word: Any, mask: Any) -> Any:
     """The bits of `word` that `mask` selects, packed together."""
     packed, common, one = np.uint64(0), word & mask, np.uint64(1)
@@ -112,39 +132,7 @@ def gather_bits(typing: Any, word: Any, mask: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if FAST_BIT_GATHER:
-            return _call(builder, "llvm.x86.bmi.pext.64", _I64, *values)
+            return _call(builder, "llvm.x86.bmi.pext.64", I64, *values)
         return context.compile_internal(builder, gather_bits_portably, signature, values)
 
     return types.uint64(types.uint64, types.uint64), generate
-
-
-SORTED_LANES = 16
-
-
-@intrinsic
-def insert_sorted(typing: Any, out: Any, out_at: Any, row: Any, row_at: Any, length: Any, value: Any) -> Any:
-    """Write `row[row_at:][:length]`, which is sorted, with `value` in its place, in one vector operation.
-
-    It reads and writes `SORTED_LANES` elements, which must be more than `length`, and those past the result are junk.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        target, source = _addresses(context, builder, signature, values, 2)
-        element = source.type.pointee
-        vector, lanes = ir.VectorType(element, SORTED_LANES), ir.VectorType(_I32, SORTED_LANES)
-
-        def repeated(scalar: Any) -> Any:
-            first = builder.insert_element(ir.Constant(vector, None), scalar, _I32(0))
-            return builder.shuffle_vector(first, first, ir.Constant(lanes, None))
-
-        known = builder.load(builder.bitcast(source, vector.as_pointer()), align=1)
-        new = repeated(values[5])
-        inside = builder.icmp_signed(
-            "<", ir.Constant(vector, list(range(SORTED_LANES))), repeated(builder.trunc(values[4], element))
-        )
-        lower = builder.select(builder.and_(inside, builder.icmp_signed("<", known, new)), known, new)
-        before = builder.shuffle_vector(known, lower, ir.Constant(lanes, [SORTED_LANES, *range(SORTED_LANES - 1)]))
-        merged = builder.select(builder.icmp_signed(">", before, lower), before, lower)
-        builder.store(merged, builder.bitcast(target, vector.as_pointer()), align=1)
-
-    return types.void(out, out_at, row, row_at, types.int64, out.dtype), generate

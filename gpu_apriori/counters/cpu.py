@@ -1,20 +1,20 @@
 """The cpu back end."""
 
-import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from gpu_apriori_kernels import cpu_bits, cpu_rows
+from gpu_apriori_kernels import cpu_bits
 from gpu_apriori_kernels.intrinsics import FAST_BIT_GATHER, LINE_WORDS, VECTOR_POPCOUNT
 
 from ..runtime.arrays import Array, offsets_of
-from ..runtime.threads import even_spans, fixed_spans, over_spans, thread_count, weighted_spans
+from ..runtime.threads import even_spans, over_spans, weighted_spans
 from .matrices import Projection, Rows, whole_rows
 from .merging import merged_matrices
 from .pairs import frequent_in_block
 from .planner import Costs, PlanningCounter, Way
 from .protocol import Candidates, Outlook, Pairs
+from .rowwise import RowIndex, tally_square
 
 _LINE_BITS = 64 * LINE_WORDS
 _LEAST_ENTRIES = 1 << 17
@@ -40,7 +40,7 @@ class OwnCosts(NamedTuple):
 
 
 class CpuCounter(PlanningCounter):
-    """Runs the loops of `cpu_bits` and `cpu_rows`, each batch on the thread that brings it."""
+    """Counts each batch on the thread that brings it."""
 
     backend = "cpu"
     costs = Costs(
@@ -78,28 +78,14 @@ class CpuCounter(PlanningCounter):
 
     def _set_up(self, outlook: Outlook) -> None:
         super()._set_up(outlook)
-        self.square = self._tally_square() if self.way == "square" else None
+        self.square = tally_square(self.data, self.ranks, len(self.item_counts)) if self.way == "square" else None
         if self.way == "gather":
             self._ensure_packed()
         elif self.way == "whole" and self.merged is None and len(self.item_counts) <= 64:
             if outlook.joins.sum() * self.width * self.costs.word > self.own_costs.merge * len(self.data.codes):
                 self.merged = merged_matrices(self.data, self.ranks, len(self.item_counts))
         elif self.way == "kept":
-            self.entries = self.occurrences = np.empty(0)
-
-    def _tally_square(self) -> Array:
-        n_items, offsets = len(self.item_counts), self.data.offsets
-        square, lock = np.zeros((n_items, n_items), np.int64), threading.Lock()
-
-        def tally(start: int, stop: int) -> None:
-            tallies, row = np.zeros(square.shape, np.uint16), np.empty(n_items + 1, np.int32)
-            cpu_rows.tally_pairs(offsets[start : stop + 1], self.data.codes, self.ranks, row, tallies)
-            with lock:
-                np.add(square, tallies, out=square)
-
-        # Tallies of 16 bits stay in the cache, and cannot overflow in this many rows.
-        over_spans(tally, fixed_spans(0, self.n, min(2**16 - 1, max(4096, -(-self.n // thread_count())))))
-        return square
+            vars(self).pop("index", None)
 
     def plan_triples(self, outlook: Outlook, pairs: Pairs, counts: Array) -> Array | None:
         widths, costs = np.diff(pairs.offsets), self.own_costs
@@ -116,16 +102,7 @@ class CpuCounter(PlanningCounter):
         return self._batches(way.times, widths**2 / 32, 0.0)
 
     def count_triples(self, start: int, stop: int, min_count: int) -> tuple[Array, Array, Array]:
-        widths = np.diff(self.frequent_pairs.offsets[start : stop + 1])
-        widest, index = int(widths.max()), (self.entries, self.bounds, self.occurrences)
-        scratch = (
-            np.full(len(self.item_counts), -1, np.int32),
-            np.empty(widest + 1, np.int32),
-            np.zeros(widest**2, np.int32),
-        )
-        found = np.empty((int((widths * (widths - 1) // 2).sum()), 3), np.int32)
-        found = found[: cpu_rows.count_triples(*index, *self.frequent_pairs, start, stop, min_count, *scratch, found)]
-        return found[:, 0], found[:, 1], found[:, 2].astype(np.int64)
+        return self.index.count_triples(self.frequent_pairs, start, stop, min_count)
 
     def count(self, candidates: Candidates) -> Array:
         if self.way != "whole" or not self.merged:
@@ -136,31 +113,7 @@ class CpuCounter(PlanningCounter):
         return counts
 
     def _index(self) -> None:
-        offsets, codes, n_items = self.data.offsets, self.data.codes, len(self.item_counts)
-        kept = int(self.item_counts.sum())
-        position = np.uint32 if kept + self.n < 2**32 else np.int64
-        needed = (kept + self.n) * (codes.itemsize + position().itemsize)
-        self.budget.require(needed, "The index of the transactions", "Raise min_support.")
-        spans = weighted_spans(offsets, max(_LEAST_ENTRIES, 16 * n_items))
-
-        def tally(start: int, stop: int) -> Array:
-            tallies = np.zeros(n_items + 1, np.int64)
-            cpu_rows.tally_ranks(codes[offsets[start] : offsets[stop]], self.ranks, tallies)
-            return tallies[:-1]
-
-        tallies = np.array(over_spans(tally, spans))
-        self.bounds = offsets_of(self.item_counts)
-        cursors = self.bounds[:-1] + np.cumsum(tallies, axis=0) - tallies
-        entries_before = offsets_of(tallies.sum(axis=1))
-        self.entries, self.occurrences = np.empty(kept + self.n, codes.dtype), np.empty(kept, position)
-        part_at = {start: part for part, (start, _) in enumerate(spans)}
-
-        def index(start: int, stop: int) -> None:
-            part, row = part_at[start], np.empty(n_items + 1, np.int32)
-            at, rows = entries_before[part] + start, offsets[start : stop + 1]
-            cpu_rows.index_rows(rows, codes, self.ranks, at, cursors[part], row, self.entries, self.occurrences)
-
-        over_spans(index, spans)
+        self.index = RowIndex(self.data, self.ranks, self.item_counts, self.budget)
 
     def _pack(self) -> Array:
         bits = _aligned_words(len(self.item_counts) * self.width)
@@ -181,11 +134,8 @@ class CpuCounter(PlanningCounter):
         def project(low: int, high: int) -> None:
             if self.way == "gather":
                 cpu_bits.project(self.whole.reshape(-1, self.width), *layout, start + low, start + high, bits)
-                return
-            words = np.empty(len(self.item_counts), np.uint64)
-            cpu_rows.project(
-                self.entries, self.bounds, self.occurrences, *layout, start + low, start + high, words, bits
-            )
+            else:
+                self.index.project(layout, start + low, start + high, bits)
 
         partners = np.diff(projection.pairs.offsets[start : stop + 1])
         work = partners * self.width if self.way == "gather" else self.visit_costs[start:stop] * (partners > 0)
@@ -193,20 +143,9 @@ class CpuCounter(PlanningCounter):
         return bits
 
     def _count_pairs_by_rows(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
-        n_items = len(self.item_counts)
         if self.square is not None:
-            block = np.triu(self.square[start:stop] + self.square[:, start:stop].T, start + 1)
-            return frequent_in_block(block, min_count)
-        room = (stop - start) * (n_items - start) + 1
-        offsets, partners, counts = (
-            np.zeros(stop - start + 1, np.int64),
-            np.empty(room, np.int32),
-            np.empty(room, np.int64),
-        )
-        tallies = np.zeros(-(-n_items // 64) * 64, np.int32)
-        index = self.entries, self.bounds, self.occurrences
-        cpu_rows.count_pairs(*index, start, min_count, tallies, offsets, partners, counts)
-        return Pairs(offsets, partners[: offsets[-1]].copy()), counts[: offsets[-1]].copy()
+            return frequent_in_block(self.square[start:stop], min_count)
+        return self.index.count_pairs(start, stop, min_count)
 
     def _count_rows(self, bits: Array, rows: Rows) -> Array:
         stack = _aligned_words((rows.prefixes.shape[1] + 1) * cpu_bits.TILE_WORDS)

@@ -23,7 +23,7 @@ def merged_matrices(data: Encoded, ranks: Array, n_items: int) -> list[tuple[int
     A transaction with 5 copies stands once in the matrix of weight 4, and once in that of weight 1.
     """
     words = np.empty(len(data.offsets) - 1, np.uint64)
-    cpu_bits.row_words(data.offsets, data.codes, ranks, words)
+    cpu_bits.as_words(data.offsets, data.codes, ranks, words)
     different, copies = np.unique(words, return_counts=True)
     parts = {1 << bit: different[copies >> bit & 1 > 0] for bit in range(int(copies.max()).bit_length())}
     overhead_words = 32

@@ -1,96 +1,52 @@
-"""Python collections of baskets into raw rows, with every loop over items inside the interpreter's C code."""
+"""Python collections of baskets into raw rows."""
 
-import array
-import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import reduce
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from ..runtime.arrays import Array, offsets_of
-from ..runtime.arrow import arrow_texts
-from ..runtime.threads import fixed_spans, in_order, spans_between
-from .cells import merge_dictionaries
+from ..runtime.threads import weighted_spans
 from .encoding import RawRows
-from .labels import as_label, as_labels
+from .labels import as_labels
+from .objects import Numbering, Types, measure_rows, number_items
 
-_CHUNK_ITEMS = 1 << 14
-_LARGEST_DIRECT_CODE = 1 << 22
-_PLAIN_COLLECTIONS = {list, tuple, set, frozenset}
+_ITEMS_BETWEEN_INTERRUPTS = 1 << 18
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
 def _checked(position: int, basket: Any) -> list[Any]:
-    if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
+    if not _is_collection(basket):
         raise ValueError(
             f"Each basket must be a collection of items, such as ['milk', 'tea']; "
             f"basket {position} is the {type(basket).__name__} {basket!r:.60}"
         )
-    return basket.tolist() if hasattr(basket, "tolist") else list(basket)
-
-
-def _chunks(baskets: list[Any], offsets: Array, size: int = _CHUNK_ITEMS) -> Iterator[tuple[slice, list[Any]]]:
-    """The items a cacheful at a time, with their place among all items."""
-    cuts = [start for start, _ in fixed_spans(0, int(offsets[-1]), size)]
-    for start, stop in spans_between(np.searchsorted(offsets, cuts), len(baskets)):
-        if offsets[start] < offsets[stop]:
-            yield slice(offsets[start], offsets[stop]), reduce(operator.iadd, baskets[start:stop], [])
-
-
-def _small_integers(baskets: list[Any], offsets: Array, codes: Array) -> range:
-    """Let small natural numbers be their own codes. Anything else raises TypeError or OverflowError."""
-    largest = 0
-    for place, items in _chunks(baskets, offsets):
-        numbers = np.frombuffer(array.array("Q", items), np.uint64)
-        largest = max(largest, int(numbers.max()))
-        if largest > _LARGEST_DIRECT_CODE:
-            raise OverflowError
-        as_labels(list(map(items.__getitem__, np.flatnonzero(numbers < 2).tolist())))  # True is not the item 1.
-        codes[place] = numbers
-    return range(largest + 1)
-
-
-def _strings(baskets: list[Any], offsets: Array) -> RawRows:
-    """Join strings here, and let other threads split and hash them. Anything else raises TypeError or ValueError."""
-
-    def encode(joined: pa.Array) -> pa.DictionaryArray:
-        return pc.dictionary_encode(pc.split_pattern(joined, "\0").values)
-
-    texts = (arrow_texts(["\0".join(items)]) for _, items in _chunks(baskets, offsets, 4 * _CHUNK_ITEMS))
-    cells = merge_dictionaries(list(in_order(encode, texts, ahead=2)))
-    if len(cells.codes) != offsets[-1]:
-        raise ValueError("an item holds the joining character")
-    return RawRows(offsets, cells.codes, [label or "" for label in cells.labels()])
-
-
-def _any_labels(baskets: list[Any], offsets: Array, codes: Array) -> list[Any]:
-    code_of: dict[Any, int] = defaultdict(count().__next__)
-    for place, items in _chunks(baskets, offsets):
-        try:
-            codes[place] = array.array("I", operator.itemgetter(*items, items[0])(code_of))[:-1]
-        except TypeError:
-            for item in items:
-                as_label(item)  # Names the item that cannot be hashed.
-            raise
-    return list(code_of)
+    return list(basket.tolist() if hasattr(basket, "tolist") else basket)
 
 
 def basket_rows(baskets: Any) -> RawRows:
-    """Raw rows from any iterable of collections of items."""
-    if isinstance(baskets, str | bytes | Mapping) or not isinstance(baskets, Iterable):
+    """Raw rows from any iterable of collections of items. The values are the distinct items, as they first appear."""
+    if not _is_collection(baskets):
         raise ValueError(f"baskets must be a collection of baskets; got a {type(baskets).__name__}")
-    rows = baskets.tolist() if isinstance(baskets, np.ndarray) else list(baskets)
-    if not set(map(type, rows)) <= _PLAIN_COLLECTIONS:
-        rows = [_checked(position, basket) for position, basket in enumerate(rows)]
-    offsets = offsets_of(np.frombuffer(array.array("Q", list(map(len, rows))), np.int64))
-    codes = np.empty(offsets[-1], np.int32)
-    with suppress(TypeError, OverflowError):
-        return RawRows(offsets, codes, _small_integers(rows, offsets, codes))
-    with suppress(TypeError, ValueError):
-        return _strings(rows, offsets)
-    return RawRows(offsets, codes, _any_labels(rows, offsets, codes))
+    rows = list(baskets.tolist() if isinstance(baskets, np.ndarray) else baskets)
+    offsets = np.zeros(len(rows) + 1, np.int64)
+    if not measure_rows(id(rows), Types(), offsets):
+        return basket_rows([_checked(position, basket) for position, basket in enumerate(rows)])
+    codes, next_code = np.empty(offsets[-1], np.int32), count().__next__
+    code_of, code_of_flag = defaultdict[Any, int](next_code), defaultdict[Any, int](next_code)
+    by_address, by_value = (
+        np.zeros((1 << min(most, (len(codes) // 8).bit_length()), 2), np.int64) for most in (18, 20)
+    )
+    numbering = Numbering(id(code_of), id(code_of_flag), by_address, by_value, np.empty(1, np.intc))
+    for start, stop in weighted_spans(offsets, _ITEMS_BETWEEN_INTERRUPTS):
+        if (reached := number_items(id(rows), start, stop, Types(), numbering, offsets, codes)) < stop:
+            as_labels([item for item in rows[reached] if not isinstance(item, Hashable)])  # Names one that has no hash.
+            raise ValueError(f"Basket {reached} changed while it was being read, or holds an item with no hash")
+    values = list(code_of)
+    for flag, code in code_of_flag.items():
+        values.insert(code, flag)
+    return RawRows(offsets, codes, values)

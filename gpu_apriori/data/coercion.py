@@ -5,9 +5,10 @@ from typing import Any
 
 from .base import AnyTransactions
 from .dask_data import from_dask, is_dask
+from .encoding import encode_sharing
 from .frame import Frame, is_frame
 from .layouts import read_frame
-from .onehot import is_sparse, only_zeros_and_ones
+from .onehot import is_sparse, onehot_rows, only_zeros_and_ones
 from .options import Options
 from .transactions import Transactions
 
@@ -28,12 +29,11 @@ def as_transactions(data: Any) -> AnyTransactions:
             return Transactions._of(read_frame(frame, Options()))
         except ValueError as error:
             raise ValueError(f"Say how to read this frame, with {_CONSTRUCTORS}. {error}") from None
-    if is_sparse(data):
-        return Transactions.from_onehot(data)
-    if getattr(data, "ndim", 1) == 2:
-        if not only_zeros_and_ones(data):
+    if getattr(data, "ndim", 1) == 2 or is_sparse(data):
+        if not is_sparse(data) and not only_zeros_and_ones(data):
             raise ValueError(f"This matrix is not all True/False or 0/1, so say how to read it: use {_CONSTRUCTORS}")
-        return Transactions.from_onehot(data)
+        # These transactions last only for the call, so they may share a sparse matrix's memory.
+        return Transactions(encode_sharing(onehot_rows(data, None)), "onehot")
     transactions = Transactions.from_baskets(data)
     if transactions.items == [0, 1] and isinstance(data, list | tuple) and len(set(map(len, data))) == 1:
         raise ValueError(f"Equal rows of 0 and 1 could be one-hot or baskets of two items: use {_CONSTRUCTORS}")

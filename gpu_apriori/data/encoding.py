@@ -1,10 +1,11 @@
 """Raw rows into the one form that the engine reads: sorted labels, narrow codes and no repeats."""
 
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpu_apriori_kernels.intrinsics import prefetch
+from gpu_apriori_kernels.intrinsics import keep_rolled, prefetch
 from gpu_apriori_kernels.jit import compiled
 
 from ..runtime.arrays import Array, code_dtype, offsets_of
@@ -46,7 +47,8 @@ class Encoded(NamedTuple):
 @compiled
 def _mark_used(codes: Array, used: Array) -> None:
     for code in codes:
-        used[np.uint32(code)] = True
+        if not used[np.uint32(code)]:  # Threads that kept writing would fight over the cache lines.
+            used[np.uint32(code)] = True
 
 
 @compiled
@@ -56,6 +58,7 @@ def _recode(offsets: Array, raw: Array, new_code: Array, seen: Array, lengths: A
     for row in range(len(lengths)):
         before = written
         for old in raw[offsets[row] : offsets[row + 1]]:
+            keep_rolled()
             code = new_code[np.uint32(old)]
             if code >= 0 and seen[np.uint32(code), 0] != row + 1:
                 seen[np.uint32(code), 0] = row + 1
@@ -64,6 +67,21 @@ def _recode(offsets: Array, raw: Array, new_code: Array, seen: Array, lengths: A
                 written += 1
         lengths[row] = written - before
     return written
+
+
+@compiled
+def _tally_rising(offsets: Array, codes: Array, tallies: Array) -> bool:
+    """Count each code, and say whether the codes of every row rise, so that none repeats."""
+    span, falls = codes[offsets[0] : offsets[-1]], 0
+    for code in span:
+        tallies[np.uint32(code)] += 1
+    later = span[1:]
+    for at in range(len(later)):
+        falls += later[at] <= span[at]
+    for row in range(1, len(offsets) - 1):
+        if offsets[0] < offsets[row] < offsets[row + 1]:
+            falls -= codes[offsets[row]] <= codes[offsets[row] - 1]
+    return falls == 0
 
 
 @compiled
@@ -118,12 +136,30 @@ def group_by_row(rows: Array, codes: Array, n_rows: int) -> tuple[Array, Array]:
     return offsets, grouped
 
 
+def _offsets_and_codes(rows: RawRows) -> tuple[Array, Array]:
+    return np.require(offsets_array(rows), np.int64, ["C", "W"]), _int32(rows.codes)
+
+
+def encode_sharing(rows: RawRows) -> Encoded:
+    """`encode` for rows whose values are labels in order. Codes that need no change are shared, and not copied."""
+    offsets, codes = _offsets_and_codes(rows)
+
+    def tally(start: int, stop: int) -> tuple[bool, Array]:
+        tallies = np.zeros(len(rows.values), np.int64)
+        return _tally_rising(offsets[start : stop + 1], codes, tallies), tallies
+
+    parts = over_spans(tally, weighted_spans(offsets, max(_LEAST_ENTRIES, len(rows.values))))
+    counts = sum((tallies for _, tallies in parts), np.zeros(len(rows.values), np.int64))
+    unchanged = all(rising for rising, _ in parts) and counts.all()
+    return Encoded(offsets, codes, rows.values, counts) if unchanged else encode(rows)
+
+
 def encode(rows: RawRows) -> Encoded:
     """Bring raw rows into the engine's form."""
-    offsets, raw = np.require(offsets_array(rows), np.int64, ["C", "W"]), _int32(rows.codes)
+    offsets, raw = _offsets_and_codes(rows)
     used = np.zeros(len(rows.values), np.bool_)
     over_spans(lambda start, stop: _mark_used(raw[start:stop], used), even_spans(0, len(raw), 4 * _LEAST_ENTRIES))
-    found = as_labels([rows.values[code] for code in np.flatnonzero(used).tolist()])
+    found = as_labels(list(compress(rows.values, used.tolist())))
     labels = in_label_order(label for label in dict.fromkeys(found) if label is not None)
     code_of: dict[Label | None, int] = dict(zip(labels, range(len(labels)), strict=True))
     code_of[None] = -1

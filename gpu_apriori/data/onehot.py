@@ -68,6 +68,9 @@ def _sparse_rows(matrix: Any) -> tuple[Array, Array]:
     offsets, codes, present = map(
         to_host, (rows.indptr, rows.indices, rows.data if rows.dtype == bool else rows.data > 0)
     )
+    # SciPy does not check these when it is handed them, and compiled loops trust them.
+    if len(codes) and (codes.view(f"u{codes.itemsize}").max() >= matrix.shape[1] or (offsets[1:] < offsets[:-1]).any()):
+        raise ValueError("This sparse matrix is malformed: its indices or its indptr do not fit its shape")
     return (offsets, codes) if present.all() else (offsets_of(present)[offsets], codes[present])
 
 

@@ -13,12 +13,6 @@ from ..runtime.memory import Budget
 from ..search.spelling import ItemLists
 
 
-def _used(rows: RawRows) -> list[Any]:
-    used = np.zeros(len(rows.values), bool)
-    used[rows.codes] = True
-    return [rows.values[code] for code in np.flatnonzero(used).tolist()]
-
-
 class TransactionEncoder:
     """Turns lists of baskets into a one-hot array, with a column for each item in sorted order."""
 
@@ -28,7 +22,7 @@ class TransactionEncoder:
 
     def _fit(self, rows: RawRows) -> Self:
         try:
-            self.columns_ = sorted(_used(rows))
+            self.columns_ = sorted(set(rows.values))
         except TypeError as error:
             raise ValueError(f"The items must be of one type, with no None or NaN, to be sorted: {error}") from error
         self.columns_mapping_ = dict(zip(self.columns_, range(len(self.columns_)), strict=True))

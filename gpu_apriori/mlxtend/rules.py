@@ -65,11 +65,11 @@ def _common_denominator(supports: Array) -> int:
 
 def _lattice_of(sets: Array, supports: Array) -> tuple[Lattice, Array]:
     """The lattice of distinct itemsets that hold all their subsets, and each one's number in it."""
-    offsets, codes, _ = basket_rows(sets.tolist())
-    used, sizes, n = np.bincount(codes) > 0, np.diff(offsets), _common_denominator(supports)
-    ranks, counts = (np.cumsum(used) - 1)[codes], np.rint(supports * n).astype(np.int64)
+    offsets, ranks, items = basket_rows(sets.tolist())
+    sizes, n = np.diff(offsets), _common_denominator(supports)
+    counts = np.rint(supports * n).astype(np.int64)
     members = {size: np.flatnonzero(sizes == size) for size in np.flatnonzero(np.bincount(sizes)).tolist()}
-    if len(members.get(1, ())) < used.sum():
+    if len(members.get(1, ())) < len(items):
         raise MissingSubsetError("An item has no row of its own")
     levels = {
         size: (np.sort(ranks[offsets[rows, None] + np.arange(size)]), counts[rows]) for size, rows in members.items()
@@ -77,7 +77,7 @@ def _lattice_of(sets: Array, supports: Array) -> tuple[Lattice, Array]:
     trie, found = trie_of_rows(n, levels)
     numbers = np.empty(len(sets), np.int32)
     numbers[np.concatenate(list(members.values()))] = np.concatenate(found)
-    labels: list[Any] = list(range(used.sum()))
+    labels: list[Any] = list(range(len(items)))
     lattice = Lattice(trie, labels, np.arange(len(labels)), labels)
     _ = lattice.links  # Finding them proves that no subset is missing.
     return lattice, numbers

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpu_apriori_kernels.intrinsics import keep_rolled
 from gpu_apriori_kernels.jit import Int, compiled, inlined
 
 from ..counters.protocol import Candidates
@@ -69,9 +70,28 @@ def prune_step(nodes: Nodes, wanted: Int, cursors: Array, ends: Array, links: Ar
     return _TO_COUNT
 
 
+@inlined
+def _shortlist(nodes: Nodes, low: Int, high: Int, begin: Int, end: Int, sibling_with: Array, matches: Array) -> int:
+    """Match the siblings from `low` to `high` with the nodes from `begin` to `end` that have their items.
+
+    Among many siblings, this walk has none of the mispredicted branches of a search for each. An entry that an earlier
+    family left in `sibling_with` is below `low`.
+    """
+    if sibling_with[np.uint32(nodes.item[np.uint64(low)])] != low:
+        for sibling in range(np.uint64(low), np.uint64(high)):
+            sibling_with[np.uint32(nodes.item[sibling])] = sibling
+    matched = 0
+    for other in range(np.uint64(begin), np.uint64(end)):
+        keep_rolled()
+        match = sibling_with[np.uint32(nodes.item[other])]
+        matches[0, np.uint64(matched)], matches[1, np.uint64(matched)] = match, other
+        matched += match >= low
+    return matched
+
+
 @compiled
 def _apriori_gen(
-    nodes: Nodes, start: int, subsets: Array, ranges: Array, joins: Joins, candidates: Candidates
+    nodes: Nodes, start: int, subsets: Array, ranges: Array, scratch: Array, joins: Joins, candidates: Candidates
 ) -> tuple[int, int]:
     size, cursors, ends = subsets.shape[1] + 1, ranges[0], ranges[1]
     kept = listed = groups = 0
@@ -79,9 +99,18 @@ def _apriori_gen(
         low, high = join_step(nodes, start + index)
         if low < high:
             for position in range(size - 1):
+                keep_rolled()
                 smaller = np.uint32(subsets[index, position])
                 cursors[position], ends[position] = nodes.children[smaller], nodes.children[smaller + np.uint32(1)]
-            for sibling in range(np.uint64(low), np.uint64(high)):
+            # The last subset keeps the rarest items, so it has the fewest children, and prunes the most.
+            last, tried = np.uint64(size - 2), high - low
+            shortlisted = tried > 3 and ends[last] - cursors[last] < 12 * tried
+            if shortlisted:
+                tried = _shortlist(nodes, low, high, cursors[last], ends[last], scratch[2], scratch)
+            for attempt in range(tried):
+                sibling = np.uint64(low + attempt)
+                if shortlisted:
+                    sibling, cursors[last] = np.uint64(scratch[0, attempt]), scratch[1, attempt]
                 item, links = nodes.item[sibling], joins.links[np.uint64(kept)]
                 verdict = _INFERRED if nodes.folded[sibling] else prune_step(nodes, item, cursors, ends, links)
                 links[np.uint64(size - 1)], joins.inferred[np.uint64(kept)] = sibling, verdict
@@ -103,7 +132,9 @@ def apriori_gen(nodes: Nodes, start: int, subsets: Array, n_joins: int) -> tuple
     room = Candidates(
         np.empty((most_groups, size), np.int32), np.zeros(most_groups + 1, np.int64), np.empty(n_joins, np.int32)
     )
-    groups, listed = _apriori_gen(nodes, start, subsets, np.empty((2, size - 1), np.int64), joins, room)
+    ranges, scratch = np.empty((2, size - 1), np.int64), np.empty((3, nodes.children[1]), np.int32)
+    scratch[2] = 0
+    groups, listed = _apriori_gen(nodes, start, subsets, ranges, scratch, joins, room)
     return joins, Candidates(room.prefixes[:groups], room.offsets[: groups + 1], room.extensions[:listed])
 
 
@@ -122,6 +153,7 @@ def _keep_frequent(nodes: Nodes, start: int, joins: Joins, counts: Array, min_co
                 level.item[kept] = nodes.item[np.uint32(joins.links[join, size - 1])]
                 level.parent[kept], level.counts[kept] = start + index, count
                 for position in range(size):
+                    keep_rolled()
                     level.links[kept, position] = joins.links[join, position]
                 kept += np.uint64(1)
         begin = end

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpu_apriori_kernels.intrinsics import SORTED_LANES, insert_sorted
 from gpu_apriori_kernels.jit import compiled
+from gpu_apriori_kernels.lanes import LANES, copy_lanes, insert_sorted
 
 from ..data.labels import Label
 from ..runtime.arrays import Array, code_dtype, offsets_of
@@ -35,7 +35,7 @@ def _extend_parents(
         at, above = base + np.int64(itemset) * size, base_above + np.int64(parent[itemset]) * (size - 1)
         larger = code_at[np.uint32(origin[itemset])]
         # The vector spills into the rows that follow, so the last rows, which border another thread's, go without it.
-        if size <= SORTED_LANES and np.int64(itemset) + SORTED_LANES < stop:
+        if size <= LANES and np.int64(itemset) + LANES < stop:
             insert_sorted(members, at, members, above, size - 1, larger)
             continue
         for position in range(size - 1):
@@ -49,6 +49,9 @@ def _gather(members: Array, bases: Array, itemsets: Array, offsets: Array, codes
     for row in range(len(itemsets)):
         at, size = np.uint64(offsets[row]), np.uint64(offsets[row + 1] - offsets[row])
         source = np.uint64(bases[size] + np.int64(itemsets[row]) * np.int64(size))
+        if size <= LANES and row + LANES < len(itemsets) and np.int64(source) + LANES < len(members):
+            copy_lanes(codes, at, members, source)
+            continue
         for position in range(size):
             codes[at + position] = members[source + position]
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpu_apriori_kernels.intrinsics import keep_rolled
 from gpu_apriori_kernels.jit import Int, compiled, inlined
 
 from ..runtime.arrays import Array, offsets_of
@@ -66,6 +67,7 @@ def find_child(item: Array, low: Int, high: Int, wanted: Int) -> Int:
 def spell(item: Array, parent: Array, node: Int, items: Array) -> None:
     """Write the items of a node of `len(items)` items."""
     for position in range(len(items) - 1, -1, -1):
+        keep_rolled()
         items[np.uint64(position)] = item[np.uint64(node)]
         node = parent[np.uint64(node)]
 

@@ -1,13 +1,15 @@
 """From the folded trie that the search leaves to a node for every frequent itemset."""
 
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from math import comb
 
 import numpy as np
 
 from gpu_apriori_kernels.jit import compiled, inlined
+from gpu_apriori_kernels.lanes import LANES, fill_lanes
 
-from ..runtime.arrays import Array, offsets_of
+from ..runtime.arrays import Array
 from ..runtime.threads import even_spans, over_spans
 from .trie import Nodes, Trie
 
@@ -52,16 +54,24 @@ def level_sizes(trie: Trie) -> Iterator[int]:
 def extensions_of(nodes: Nodes, node: int) -> tuple[int, int]:
     """The range of nodes whose items extend an itemset that ends at `node`."""
     at = np.uint32(node)
-    owner = np.uint32(nodes.parent[at]) if nodes.folded[at] else at
-    return node + 1 if nodes.folded[at] else nodes.children[at], nodes.children[owner + np.uint32(1)]
+    folded, own_first = np.int32(nodes.folded[at]), nodes.children[at]  # Arithmetic, since a branch would mispredict.
+    owner = node + folded * (nodes.parent[at] - node)
+    return own_first + folded * (node + 1 - own_first), nodes.children[np.uint32(owner + 1)]
 
 
 @compiled
-def _unfold(nodes: Nodes, start: int, stop: int, at: int, origin: Array, parent: Array, children: Array) -> None:
-    """Write the children of the itemsets from `start` to `stop`, from `at` on."""
+def _unfold(
+    nodes: Nodes, start: int, stop: int, at: int, end: int, origin: Array, parent: Array, children: Array
+) -> None:
+    """Write the children of the itemsets from `start` to `stop`, which lie from `at` to `end`."""
     for itemset in range(np.uint64(start), np.uint64(stop)):
         children[itemset] = at
         low, high = extensions_of(nodes, origin[itemset])
+        if high - low <= LANES and at + LANES <= end:
+            fill_lanes(origin, at, low, 1)
+            fill_lanes(parent, at, itemset, 0)
+            at += high - low
+            continue
         for node in range(low, high):
             origin[np.uint64(at)], parent[np.uint64(at)] = node, itemset
             at += 1
@@ -83,14 +93,12 @@ def unfold(trie: Trie, starts: list[int]) -> tuple[Array, Array, Array]:
     origin[0] = parent[0] = 0
     children[starts[-2] :] = total
 
-    def unfold_level(first: int, last: int) -> None:
+    def unfold_level(first: int, last: int, end: int) -> None:
         spans = even_spans(first, last, _LEAST_NODES)
         sizes = over_spans(lambda start, stop: _count_children(nodes, origin[start:stop]), spans[:-1])
-        places = dict(zip(spans, (last + offsets_of(sizes)).tolist(), strict=True))
-        over_spans(
-            lambda start, stop: _unfold(nodes, start, stop, places[start, stop], origin, parent, children), spans
-        )
+        places = dict(zip(spans, pairwise([*accumulate(sizes, initial=last), end]), strict=True))
+        over_spans(lambda low, high: _unfold(nodes, low, high, *places[low, high], origin, parent, children), spans)
 
     for size in range(len(starts) - 2):
-        unfold_level(starts[size], starts[size + 1])
+        unfold_level(*starts[size : size + 3])
     return origin, parent, children

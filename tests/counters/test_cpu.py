@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import gpu_apriori as ga
+from gpu_apriori.counters import rowwise
 from gpu_apriori.counters.cpu import CpuCounter
 from gpu_apriori_kernels import intrinsics, jit
 from tests import oracle
-from tests.counters.plans import PLANS, check_plan
+from tests.counters.plans import PLANS, check_plan, following
 
 
 @pytest.mark.parametrize("plan", PLANS)
@@ -35,6 +36,17 @@ def test_many_items(plan):
     check_plan(CpuCounter, plan, [{int(200 * draw.random() ** 2) for _ in range(6)} for _ in range(1500)], 2)
 
 
+@pytest.mark.parametrize("plan", PLANS)
+def test_transactions_longer_than_a_vector_in_several_blocks(plan, monkeypatch):
+    monkeypatch.setattr(rowwise, "_BLOCK_ENTRIES", 1)
+    draw = random.Random(5)
+    baskets = [draw.sample(range(90), draw.choice([0, 1, 15, 16, 17, 32, 33, 50, 90])) for _ in range(150)]
+    with following(CpuCounter, plan):
+        found = ga.apriori(baskets, min_count=24, max_len=3, backend="cpu")
+    assert found.to_pandas().equals(ga.apriori(baskets, min_count=24, max_len=3, backend="numpy").to_pandas())
+    assert 90**2 / 2 < len(found) < 90**3 / 7  # Some triples are frequent, and most are not.
+
+
 def test_codes_wider_than_16_bits():
     baskets = [[item, item + 1, item + 2] for item in range(33_000)] * 2
     assert oracle.found_itemsets(ga.apriori(baskets, min_count=2, backend="cpu")) == oracle.itemsets(baskets, 2)
@@ -46,7 +58,7 @@ def test_codes_wider_than_16_bits():
         ("kept projection", ["cpu_rows.count_pairs", "cpu_rows.project"]),
         ("square and gather", ["cpu_rows.tally_pairs", "cpu_bits.project"]),
         ("triples", ["cpu_rows.count_triples"]),
-        ("merged", ["cpu_bits.row_words"]),
+        ("merged", ["cpu_bits.as_words"]),
     ],
 )
 def test_the_plans_reach_their_kernels(plan, kernels):

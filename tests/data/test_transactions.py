@@ -1,9 +1,15 @@
+import gc
+import itertools
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
 
 import gpu_apriori as ga
+from gpu_apriori.data.baskets import basket_rows
+from gpu_apriori.data.coercion import as_transactions
 from tests import oracle
 from tests.oracle import baskets_of
 
@@ -48,6 +54,8 @@ def test_missing_values_are_never_items():
         ([[1.5]], "strings or integers; got 1.5"),
         ([[["a"]]], r"strings or integers; got \['a'\]"),
         ([[2, True]], "from_onehot"),
+        ([["a", 1, True]], "from_onehot"),
+        ([[0, np.False_]], "from_onehot"),
     ],
 )
 def test_bad_baskets_are_refused(baskets, words):
@@ -103,3 +111,57 @@ def test_stored_zeros_are_absent():
 def test_apriori_takes_only_unambiguous_data(data, words):
     with pytest.raises(ValueError, match=words):
         ga.apriori(data, 0.5)
+
+
+def test_equal_items_share_a_code_whatever_objects_hold_them():
+    draw = np.random.default_rng(1)
+    numbers = (draw.integers(-3, 40, (900, 7)) << draw.choice([0, 16, 32, 57], (900, 1))).tolist()
+    baskets = [[f"i{item}" if item % 3 == 2 else item for item in row] for row in numbers]
+    given = [kind(row) for row, kind in zip(baskets, itertools.cycle([list, tuple, set, frozenset]))]
+    assert baskets_of(ga.Transactions.from_baskets(given)) == [sorted(set(row), key=repr) for row in baskets]
+
+
+def test_reading_baskets_neither_keeps_nor_drops_a_reference():
+    item, unhashable = object(), [1]
+    baskets = [[item], (item, 1000), {item}]
+    before = list(map(sys.getrefcount, [item, unhashable, *baskets]))
+    basket_rows(baskets)
+    with pytest.raises(ValueError, match="strings or integers"):
+        basket_rows([*baskets, (unhashable,)])
+    gc.collect()
+    assert list(map(sys.getrefcount, [item, unhashable, *baskets])) == before
+
+
+def test_a_basket_that_shrinks_while_it_is_read_is_refused():
+    class Emptying(str):
+        def __hash__(self):
+            basket.clear()
+            return 0
+
+    basket = [kept := Emptying("a"), "b", "c"]
+    with pytest.raises(ValueError, match="Basket 1 changed"):
+        ga.Transactions.from_baskets([[kept[:0]], basket])
+
+
+@pytest.mark.parametrize(
+    ("indices", "indptr", "shared"),
+    [
+        ([0, 2, 0, 1, 2, 1], [0, 0, 2, 2, 5, 6, 6], True),
+        ([0, 2, 2, 1, 0, 1], [0, 0, 2, 2, 5, 6, 6], False),
+        ([0, 2, 0, 1, 1, 1], [0, 0, 2, 2, 5, 6, 6], False),
+        ([0, 2, 0, 2], [0, 2, 4], False),
+    ],
+)
+def test_a_sparse_matrix_is_shared_only_if_it_is_tidy(indices, indptr, shared):
+    parts = np.ones(len(indices), bool), np.array(indices, np.int32), np.array(indptr, np.int32)
+    matrix = scipy.sparse.csr_matrix(parts, shape=(len(indptr) - 1, 3))
+    assert np.shares_memory(as_transactions(matrix).encoded.codes, matrix.indices) == shared
+    assert not np.shares_memory(ga.Transactions.from_onehot(matrix).encoded.codes, matrix.indices)
+    baskets = [indices[start:stop] for start, stop in itertools.pairwise(indptr)]
+    assert oracle.found_itemsets(ga.apriori(matrix, min_count=1)) == oracle.itemsets(baskets, 1)
+
+
+@pytest.mark.parametrize(("indices", "indptr"), [([0, 3], [0, 1, 2]), ([0, -1], [0, 1, 2]), ([0, 1], [0, 9, 2])])
+def test_a_malformed_sparse_matrix_is_refused(indices, indptr):
+    with pytest.raises(ValueError, match="malformed"):
+        ga.apriori(scipy.sparse.csr_matrix(([True, True], indices, indptr), shape=(2, 3)), 0.5)
