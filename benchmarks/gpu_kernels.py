@@ -1,6 +1,7 @@
 """The two counting kernels on a wide level, against what the device does with operands that never leave registers."""
 
 import time
+from functools import partial
 
 import numpy as np
 
@@ -48,7 +49,8 @@ def main():
     rows, out = whole_rows(all_pairs(0, ROWS - 1, ROWS), WORDS), xp.zeros(BLOCKS * THREADS, np.int32)
     kernels = {"popcount": (popcount_ceiling, 1, cuda_launch.count_by_popcount)}
     if cuda_launch.has_tensor_cores():
-        kernels["tensor cores"] = product_ceiling, 16 * 8 * 4 // 32, cuda_launch.count_by_product
+        multiply = partial(cuda_launch.count_by_product, tiles=cuda_launch.product_tiles(rows))
+        kernels["tensor cores"] = product_ceiling, 16 * 8 * 4 // 32, multiply
     table_head("kernel", "words a second", "ceiling", "share")
     for name, (ceiling, words_a_lane, count) in kernels.items():
         most = BLOCKS * THREADS * ROUNDS * words_a_lane / seconds(ceiling[BLOCKS, THREADS], bits, out)

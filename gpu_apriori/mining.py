@@ -18,7 +18,7 @@ from .results.itemsets import Itemsets
 from .results.rules import Rules, rule_settings
 from .runtime.arguments import optional_whole_number
 from .runtime.arrays import Array
-from .runtime.memory import Budget, MemoryLimitError, parse_size
+from .runtime.memory import Budget, MemoryLimitError, parse_size, reuse_freed_pages
 from .runtime.progress import Report, progress
 from .search.constraints import Items, for_whole_rules
 from .search.lattice import SMALLER_SEARCH, Lattice
@@ -170,6 +170,7 @@ def apriori(
     top_k = optional_whole_number("top_k", top_k)
     min_support, min_count = check_support(min_support, min_count, optional=bool(top_k))
     constraint, limit = Items(require, allow, exclude, min_len, max_len), parse_size("memory_limit", memory_limit)
+    reuse_freed_pages()
     with progress("Level 1") as report:
         transactions = as_transactions(data)
         placement = Placement.checked(transactions.encoded, backend, devices, limit)

@@ -21,7 +21,7 @@ TAILS = 64
 CELLS = 2048
 """The cells of a square that are listed before they are tallied."""
 
-_PREFETCH_AHEAD = 16
+_PREFETCH_AHEAD = 64
 
 
 class Index(NamedTuple):
@@ -71,11 +71,13 @@ def index_rows(
 
 
 @inlined
-def _copy_tails(index: Index, first: Int, begin: Int, ended: Int, tails: Array) -> int:
-    """Copy `TAILS` tails from an occurrence on, with their -1 if `ended` is 1, and return their total length."""
+def _copy_tails(index: Index, begin: Int, end: Int, ended: Int, tails: Array) -> int:
+    """Copy the tails of some occurrences, with their -1 if `ended` is 1, and return their total length."""
     entries, occurrences, copied = index.entries, index.occurrences, 0
-    for occurrence in range(begin, min(begin + TAILS, index.bounds[first + 1])):
-        prefetch(entries, occurrences[np.uint64(min(occurrence + _PREFETCH_AHEAD, len(occurrences) - 1))])
+    for occurrence in range(begin, end):
+        ahead = occurrences[np.uint64(min(occurrence + _PREFETCH_AHEAD, len(occurrences) - 1))]
+        prefetch(entries, ahead)
+        prefetch(entries, ahead + LANES - 1)
         at = np.int64(occurrences[np.uint64(occurrence)])
         while True:
             items = lanes_above(entries, at, -1)
@@ -155,34 +157,40 @@ def count_pairs(
     """List the partners that reach `min_count` with each first item from `start` on. `tallies` starts at zero."""
     found = 0
     for first in range(start, start + len(offsets) - 1):
-        for begin in range(index.bounds[first], index.bounds[first + 1], TAILS):
-            _tally(tails[: _copy_tails(index, first, begin, 0, tails)], tallies)
+        end = index.bounds[first + 1]
+        for at in range(index.bounds[first], end, TAILS):
+            _tally(tails[: _copy_tails(index, at, min(at + TAILS, end), 0, tails)], tallies)
         found = _reap(tallies, first + 1, len(index.bounds) - 1, min_count, found, partners, counts)
         offsets[first - start + 1] = found
 
 
 @compiled
 def project(
-    index: Index, offsets: Array, partners: Array, starts: Array, widths: Array,
+    index: Index, offsets: Array, partners: Array, starts: Array, widths: Array, earlier: Array,
     start: int, stop: int, tails: Array, words: Array, bits: Array,
 ) -> None:  # fmt: skip
-    """Fill each first item's matrix in zeroed `bits`: a row for each partner, a bit for each of its transactions."""
+    """Add to each first item's matrix, which has a row for each partner, a bit for each of its transactions.
+
+    The bits go after those of its `earlier` transactions, which another index held.
+    """
     for first in range(start, stop):
         rows = partners[offsets[first] : offsets[first + 1]]
         if len(rows) == 0:
             continue
         for partner in rows:
             words[np.uint64(partner + 1)] = 0
-        holders = index.bounds[first + 1] - index.bounds[first]
-        for word in range(min(widths[first], -(-holders // TAILS))):
-            bit, target = np.uint64(1), starts[first] + word
-            for rank in tails[: _copy_tails(index, first, index.bounds[first] + TAILS * word, 1, tails)]:
+        at, end, shift = index.bounds[first], index.bounds[first + 1], earlier[first] & 63
+        for word in range(earlier[first] >> 6, min(widths[first], (earlier[first] + end - at + 63) >> 6)):
+            bit, target = np.uint64(1) << np.uint64(shift), starts[first] + word
+            for rank in tails[: _copy_tails(index, at, min(at + TAILS - shift, end), 1, tails)]:
                 words[np.uint64(rank + 1)] |= bit
                 bit <<= np.uint64(rank < 0)
             for partner in rows:
                 keep_rolled()
-                bits[np.uint64(target)], words[np.uint64(partner + 1)] = words[np.uint64(partner + 1)], 0
+                bits[np.uint64(target)] |= words[np.uint64(partner + 1)]
+                words[np.uint64(partner + 1)] = 0
                 target += widths[first]
+            at, shift = at + TAILS - shift, 0
 
 
 @compiled
@@ -201,9 +209,10 @@ def count_triples(
             continue
         for place in range(width):
             place_of[np.uint64(partners[begin + place] + 1)] = place
-        for occurrence in range(index.bounds[first], index.bounds[first + 1], TAILS):
+        end = index.bounds[first + 1]
+        for at in range(index.bounds[first], end, TAILS):
             length = 0
-            for rank in tails[: _copy_tails(index, first, occurrence, 1, tails)]:
+            for rank in tails[: _copy_tails(index, at, min(at + TAILS, end), 1, tails)]:
                 rows[np.uint64(length)] = place = place_of[np.uint64(rank + 1)]
                 length += place >= -1
             _tally_pairs_within(rows[:length], width + LANES, cells, square)

@@ -11,6 +11,8 @@ from .protocol import Candidates, Counter, Outlook, Pairs
 def cut_batches(joins_before: Array, bounds: Array, batches: Array) -> list[Span]:
     """Spans of prefixes that each fill a batch, given each first item's range of prefixes and its number of batches."""
     batches_before = offsets_of(batches, np.float64)
+    if batches_before[-1] <= 1.25 and joins_before[-1] > 0:  # Most levels are small, and the rest would outlast them.
+        return [(0, len(joins_before) - 1)]
     cuts = np.interp(np.arange(1, batches_before[-1] - 0.25), batches_before, joins_before[bounds])
     spans = spans_between(np.searchsorted(joins_before, cuts.astype(np.int64)), len(joins_before) - 1)
     return [(start, stop) for start, stop in spans if joins_before[start] < joins_before[stop]]

@@ -14,18 +14,20 @@ from .merging import merged_matrices
 from .pairs import frequent_in_block
 from .planner import Costs, PlanningCounter, Way
 from .protocol import Candidates, Outlook, Pairs
-from .rowwise import RowIndex, tally_square
+from .rowwise import SEGMENT_ENTRIES, RowIndex, project_in_segments, tally_square
 
 _LINE_BITS = 64 * LINE_WORDS
 _LEAST_ENTRIES = 1 << 17
+_LEAST_WORK = 1 << 18
 _WIDEST_SQUARE = 1500
+_SHORT_TAILS = 10
 _SMALL_MATRIX_WORDS = 1 << 21
 
 
 def _aligned_words(words: int) -> Array:
     """Zeroed words that start on a cache line."""
     spare = np.zeros(words + LINE_WORDS, np.uint64)
-    skip = -spare.__array_interface__["data"][0] // 8 % LINE_WORDS
+    skip = -spare.ctypes.data // 8 % LINE_WORDS
     return spare[skip : skip + words]
 
 
@@ -44,26 +46,29 @@ class CpuCounter(PlanningCounter):
 
     backend = "cpu"
     costs = Costs(
-        word=0.1 if VECTOR_POPCOUNT else 0.25, pack=4.0, indexing=10.0, visit=10.0, step=1.0,
-        shortest_batch=8e5, longest_batch=1.5e8, most_candidates=1 << 16, passing_words=1 << 20,
+        word=0.1 if VECTOR_POPCOUNT else 0.25, pack=2.0, indexing=6.0, visit=3.5, step=0.8,
+        shortest_batch=8e5, longest_batch=1.5e8, most_candidates=1 << 16, kept_words=1 << 20, passing_words=1 << 18,
     )  # fmt: skip
-    own_costs = OwnCosts(gather=1.2 if FAST_BIT_GATHER else 8.0, tally=0.8, triple=0.7, join=10.0, merge=3.0)
+    own_costs = OwnCosts(gather=1.2 if FAST_BIT_GATHER else 8.0, tally=0.9, triple=0.7, join=10.0, merge=3.0)
     square: Array | None = None
     merged: list[tuple[int, Array]] | None = None
 
     def _has_room(self, words: int) -> bool:
         return self.budget.allows(3 * 8 * words)
 
+    def _index_words(self) -> int:
+        return 6 * len(self.data.codes) // 8
+
     def _packing_cost(self) -> float:
         """On sparse data, a whole matrix that is larger than the index would be is not worth its memory."""
-        modest = self.width * len(self.item_counts) <= max(_SMALL_MATRIX_WORDS, 6 * len(self.data.codes) // 8)
+        modest = self.width * len(self.item_counts) <= max(_SMALL_MATRIX_WORDS, self._index_words())
         return super()._packing_cost() if modest else np.inf
 
     def _worth_keeping(self, outlook: Outlook, words: int) -> bool:
         # Gathering is quick enough to repeat at each level, rather than hold many times the whole matrix.
-        if self.way == "gather" and words > max(self.costs.passing_words, len(self.whole) // 2):
+        if self.way == "gather" and words > max(self.costs.kept_words, len(self.whole) // 2):
             return False
-        return super()._worth_keeping(outlook, words)
+        return super()._worth_keeping(outlook, words) or (self.index is None and words <= self._index_words())
 
     def _without_the_whole_matrix(self, outlook: Outlook) -> Way:
         ways, costs = [super()._without_the_whole_matrix(outlook)], self.own_costs
@@ -71,21 +76,25 @@ class CpuCounter(PlanningCounter):
             words = np.diff(outlook.pairs.offsets) * self.width * (outlook.joins > 0)
             ways.append(Way("gather", self._packing_cost(), costs.gather * words))
         elif len(self.item_counts) <= _WIDEST_SQUARE:
-            tallying = costs.tally * (self.item_counts * (self.tails + 5)).sum() + 10 * len(self.item_counts) ** 2
-            ways.append(Way("square", tallying, 15.0 * outlook.joins))
-            ways[0] = ways[0]._replace(setup=ways[0].setup / 2)  # Later levels may well need the index too.
+            tallying = costs.tally * (self.item_counts * (self.tails + 3)).sum() + 3 * len(self.item_counts) ** 2
+            ways.append(Way("square", tallying, 3.0 * outlook.joins))
+            sparse = self.item_counts @ self.tails < _SHORT_TAILS * self.item_counts.sum()
+            if sparse and len(self.data.codes) <= SEGMENT_ENTRIES:
+                ways[0] = ways[0]._replace(setup=0.0)  # The next level would build this very index.
         return min(ways, key=lambda way: way.total)
 
     def _set_up(self, outlook: Outlook) -> None:
         super()._set_up(outlook)
         self.square = tally_square(self.data, self.ranks, len(self.item_counts)) if self.way == "square" else None
         if self.way == "gather":
+            self.index = None
             self._ensure_packed()
-        elif self.way == "whole" and self.merged is None and len(self.item_counts) <= 64:
-            if outlook.joins.sum() * self.width * self.costs.word > self.own_costs.merge * len(self.data.codes):
-                self.merged = merged_matrices(self.data, self.ranks, len(self.item_counts))
-        elif self.way == "kept":
-            vars(self).pop("index", None)
+        elif self.way == "whole" and self.merged is None and self._worth_merging(outlook):
+            self.merged = merged_matrices(self.data, self.ranks, len(self.item_counts))
+
+    def _worth_merging(self, outlook: Outlook) -> bool:
+        counting = outlook.joins.sum() * self.width * self.costs.word
+        return len(self.item_counts) <= 64 and counting > self.own_costs.merge * len(self.data.codes)
 
     def plan_triples(self, outlook: Outlook, pairs: Pairs, counts: Array) -> Array | None:
         widths, costs = np.diff(pairs.offsets), self.own_costs
@@ -112,8 +121,8 @@ class CpuCounter(PlanningCounter):
             counts += weight * self._count_rows(matrix.ravel(), whole_rows(candidates, matrix.shape[1]))
         return counts
 
-    def _index(self) -> None:
-        self.index = RowIndex(self.data, self.ranks, self.item_counts, self.budget)
+    def _index(self) -> RowIndex:
+        return RowIndex(self.data.offsets, self.data.codes, self.ranks, len(self.item_counts), self.budget)
 
     def _pack(self) -> Array:
         bits = _aligned_words(len(self.item_counts) * self.width)
@@ -130,16 +139,17 @@ class CpuCounter(PlanningCounter):
         starts = projection.starts - projection.starts[start]
         bits = _aligned_words(int(starts[stop]))
         layout = *projection.pairs, starts, projection.widths
-
-        def project(low: int, high: int) -> None:
-            if self.way == "gather":
-                cpu_bits.project(self.whole.reshape(-1, self.width), *layout, start + low, start + high, bits)
-            else:
-                self.index.project(layout, start + low, start + high, bits)
-
         partners = np.diff(projection.pairs.offsets[start : stop + 1])
         work = partners * self.width if self.way == "gather" else self.visit_costs[start:stop] * (partners > 0)
-        over_spans(project, weighted_spans(offsets_of(work.astype(np.int64) + 1), 1 << 20))
+        spans = weighted_spans(offsets_of(work.astype(np.int64) + 1), _LEAST_WORK)
+        spans = [(start + low, start + high) for low, high in spans]
+        if self.way == "gather":
+            whole = self.whole.reshape(-1, self.width)
+            over_spans(lambda low, high: cpu_bits.project(whole, *layout, low, high, bits), spans)
+        elif self.index is None:
+            project_in_segments(self.data, self.ranks, layout, spans, bits, self.budget)
+        else:
+            self.index.project(layout, np.zeros(len(self.item_counts), np.int64), spans, bits)
         return bits
 
     def _count_pairs_by_rows(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,15 @@ from .protocol import Candidates, Outlook, Pairs
 _TURNS: dict[int, threading.RLock] = {}
 
 
+class _Entries(NamedTuple):
+    """The arrays that `kernels.index_entries` leaves on the device."""
+
+    offsets: Any
+    transactions: Any
+    ranks: Any
+    places: Any
+
+
 def current_device() -> int:
     """The calling thread's device."""
     return 0 if kernels.SIMULATED else xp.cuda.Device().id
@@ -35,7 +44,8 @@ class CudaCounter(PlanningCounter):
     backend = "cuda"
     costs = Costs(
         word=0.003, pack=0.05, indexing=0.0, visit=0.05, step=0.05,
-        shortest_batch=4e6, longest_batch=2e8, most_candidates=1 << 20, passing_words=1 << 29,
+        shortest_batch=4e6, longest_batch=2e8, most_candidates=1 << 20,
+        kept_words=1 << 29, passing_words=1 << 29,
     )  # fmt: skip
 
     def __init__(self, data: Encoded, items: Array, budget: Budget, device: int) -> None:
@@ -75,34 +85,33 @@ class CudaCounter(PlanningCounter):
         with self._on_device():
             return super().count(candidates)
 
-    def _index(self) -> None:
+    def _index(self) -> _Entries:
         needed = len(self.data.codes) * (12 + self.data.codes.itemsize) + self.data.offsets.nbytes
         if needed > self._free_bytes() * 3 // 4:
             raise MemoryError(f"the transactions need {needed:,} bytes on the device")
-        self.offsets = xp.asarray(self.data.offsets)
-        self.transactions, self.entry_ranks, self.places = (xp.empty(len(self.data.codes), np.int32) for _ in range(3))
-        seen = xp.zeros(len(self.item_counts), np.int32)
-        uploaded = self.offsets, xp.asarray(self.data.codes), xp.asarray(self.ranks)
-        self._over_entries(kernels.index_entries, *uploaded, seen, self.transactions, self.entry_ranks, self.places)
+        index = _Entries(xp.asarray(self.data.offsets), *(xp.empty(len(self.data.codes), np.int32) for _ in range(3)))
+        seen, uploaded = xp.zeros(len(self.item_counts), np.int32), map(xp.asarray, (self.data.codes, self.ranks))
+        self._over_entries(kernels.index_entries, index.offsets, *uploaded, seen, *index[1:])
+        return index
 
     def _pack(self) -> Any:
         self._ensure_indexed()
         bits = xp.zeros(len(self.item_counts) * self.width, np.uint64)
-        self._over_entries(kernels.pack, self.transactions, self.entry_ranks, self.width, bits)
+        self._over_entries(kernels.pack, self.index.transactions, self.index.ranks, self.width, bits)
         return bits
 
     def _project(self, projection: Projection, start: int, stop: int) -> Any:
+        self._ensure_indexed()
         starts = projection.starts - projection.starts[start]
         bits = xp.zeros(int(starts[stop]), np.uint64)
-        entries = self.offsets, self.transactions, self.entry_ranks, self.places
         layout = map(xp.asarray, (*projection.pairs, starts, projection.widths))
-        self._over_entries(kernels.project, *entries, *layout, start, stop, bits)
+        self._over_entries(kernels.project, *self.index, *layout, start, stop, bits)
         return bits
 
     def _count_pairs_by_rows(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
         with self._on_device():
             tallies = xp.zeros((stop - start, len(self.item_counts)), np.int32)
-            self._over_entries(kernels.count_pairs, self.offsets, self.transactions, self.entry_ranks, start, tallies)
+            self._over_entries(kernels.count_pairs, *self.index[:3], start, tallies)
             return frequent_in_block(tallies, min_count)
 
     def _count_rows(self, bits: Any, rows: Rows) -> Array:

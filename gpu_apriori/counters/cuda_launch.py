@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -56,9 +56,8 @@ def product_tiles(rows: Rows) -> Array:
     return np.column_stack([bands[band], last_groups[band], columns, highest[band]]).astype(np.int32)
 
 
-def count_by_product(bits: Any, rows: Rows) -> Array:
+def count_by_product(bits: Any, rows: Rows, tiles: Array) -> Array:
     """The tensor-core kernel, for candidates whose prefix is one row. Only the candidates' cells come back."""
-    tiles = product_tiles(rows)
     blocks = -(-len(tiles) // _PRODUCT_WARPS)
     products = xp.zeros((len(rows.starts), int(rows.extensions.max()) + 1), np.int32)
     layout = map(xp.asarray, (rows.starts, rows.widths, rows.prefixes, tiles))
@@ -68,8 +67,8 @@ def count_by_product(bits: Any, rows: Rows) -> Array:
     return to_host(products.ravel()[xp.asarray(cells)]).astype(np.int64)
 
 
-def _cells_multiplied(rows: Rows) -> float:
-    return float(rows.widths[product_tiles(rows)[:, 0]].sum()) * kernels.PRODUCT_SIDE**2
+def _cells_multiplied(rows: Rows, tiles: Array) -> float:
+    return float(rows.widths[tiles[:, 0]].sum()) * kernels.PRODUCT_SIDE**2
 
 
 def _words_counted(rows: Rows) -> float:
@@ -89,23 +88,26 @@ def product_advantage(device: int) -> float:
     n_rows, width = TRIAL_SHAPE
     bits = xp.asarray(np.random.default_rng(0).integers(0, 2**64, n_rows * width, np.uint64))
     rows, seconds = whole_rows(all_pairs(0, n_rows - 1, n_rows), width), []
+    by_product = partial(count_by_product, tiles=(tiles := product_tiles(rows)))
     try:
-        if not np.array_equal(count_by_product(bits, rows), count_by_popcount(bits, rows)):
+        if not np.array_equal(by_product(bits, rows), count_by_popcount(bits, rows)):
             return 0.0
     except MemoryError:
         raise
     except Exception:  # A toolkit that cannot build the instruction still has the portable kernel.
         return 0.0
-    for count in (count_by_popcount, count_by_product):
+    for count in (count_by_popcount, by_product):
         start = time.perf_counter()
         count(bits, rows)
         seconds.append(time.perf_counter() - start)
-    return seconds[0] / _words_counted(rows) / (seconds[1] / _cells_multiplied(rows))
+    return seconds[0] / _words_counted(rows) / (seconds[1] / _cells_multiplied(rows, tiles))
 
 
 def count_rows(bits: Any, rows: Rows, device: int) -> Array:
     """Count with whichever kernel is faster for these candidates. `device` must be the current one."""
     wide = rows.prefixes.shape[1] == 1 and _words_counted(rows) >= LEAST_PRODUCT_WORDS
-    if wide and _cells_multiplied(rows) < product_advantage(device) * _words_counted(rows):
-        return count_by_product(bits, rows)
+    if wide and _cells_multiplied(rows, tiles := product_tiles(rows)) < product_advantage(device) * _words_counted(
+        rows
+    ):
+        return count_by_product(bits, rows, tiles)
     return count_by_popcount(bits, rows)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.encoding import Encoded
+from ..data.selection import ranks_of_codes
 from ..runtime.arrays import Array
 from ..runtime.memory import Budget
 from ..runtime.threads import spans_between, thread_count
 from .matrices import Projection, Rows, groups_of, row_words, whole_rows
 from .pairs import all_pairs, frequent_among
 from .protocol import Candidates, Counter, Outlook, Pairs
-from .reference import ranks_of_codes
 
 
 class Way(NamedTuple):
@@ -38,7 +38,8 @@ class Costs(NamedTuple):
     shortest_batch: float
     longest_batch: float
     most_candidates: int
-    passing_words: int  # A projection up to this size is worth keeping even if only one level may use it.
+    kept_words: int  # A projection up to this size is worth keeping even if only one level may use it.
+    passing_words: int  # One that is not kept is built in portions of this size.
 
 
 class PlanningCounter(Counter):
@@ -52,7 +53,9 @@ class PlanningCounter(Counter):
         self.item_counts = data.item_counts[items]
         self.n = data.n
         self.width = int(row_words(self.n))
-        self.indexed, self.way = False, ""
+        self.way = ""
+        self.estimated: tuple[Outlook, Way] | None = None
+        self.index: Any = None
         self.whole: Any = None
         self.projection: Projection | None = None
         self.projected: Any = None  # The bits of all of `projection`, if they are kept.
@@ -61,14 +64,15 @@ class PlanningCounter(Counter):
         self.skew = len(lengths) * (lengths * lengths).sum() / max(1.0, lengths.sum() ** 2)
         self.tails = self.skew * (self.item_counts.sum() - np.cumsum(self.item_counts)) / max(1, self.n)
         self.visit_costs = self.item_counts * (self.costs.visit + self.costs.step * self.tails)
+        self.projected_costs = row_words(self.item_counts) * self.costs.word
 
     @abstractmethod
     def _has_room(self, words: int) -> bool:
         """Whether a bit matrix of this size may be built."""
 
     @abstractmethod
-    def _index(self) -> None:
-        """Prepare for row-wise work."""
+    def _index(self) -> Any:
+        """Build what row-wise work reads."""
 
     @abstractmethod
     def _pack(self) -> Any:
@@ -87,9 +91,8 @@ class PlanningCounter(Counter):
         """The popcount of the AND of each candidate's rows."""
 
     def _ensure_indexed(self) -> None:
-        if not self.indexed:
-            self._index()
-            self.indexed = True
+        if self.index is None:
+            self.index = self._index()
 
     def _ensure_packed(self) -> None:
         if self.whole is None:
@@ -102,12 +105,17 @@ class PlanningCounter(Counter):
 
     def _without_the_whole_matrix(self, outlook: Outlook) -> Way:
         """The cheapest way to count the pairs, or to build the projections, other than by ANDing whole rows."""
-        indexing = self.costs.indexing * len(self.data.codes) * (not self.indexed)
+        indexing = self.costs.indexing * len(self.data.codes) * (self.index is None)
         return Way("index", indexing, self.visit_costs * (outlook.joins > 0))
 
     def estimate(self, outlook: Outlook) -> Way:
-        """The cheapest way to count a level."""
-        on_projections = outlook.joins * row_words(self.item_counts) * self.costs.word * (outlook.pairs is not None)
+        """The cheapest way to count the coming level."""
+        if self.estimated is None or self.estimated[0] is not outlook:
+            self.estimated = outlook, self._cheapest_way(outlook)
+        return self.estimated[1]
+
+    def _cheapest_way(self, outlook: Outlook) -> Way:
+        on_projections = outlook.joins * self.projected_costs * (outlook.pairs is not None)
         if self.projected is not None:
             return Way("kept", 0.0, on_projections)
         whole = Way("whole", self._packing_cost(), outlook.joins * (self.width * self.costs.word))
@@ -118,33 +126,34 @@ class PlanningCounter(Counter):
 
     def prepare(self, outlook: Outlook) -> Array:
         way = self.estimate(outlook)
-        self.way = way.name
+        self.way, self.estimated = way.name, None
         self._set_up(outlook)
         if outlook.pairs is not None and way.name not in ("whole", "kept"):
             self.projection = Projection.lay_out(outlook.pairs, self.item_counts)
             words = int(self.projection.starts[-1])
             if self._worth_keeping(outlook, words) and self._has_room(words):
                 self.projected = self._project(self.projection, 0, len(self.item_counts))
-                self.whole = None
+                self.whole = self.index = None
+        if way.name == "index" and self.projected is None:
+            self._ensure_indexed()
         # Pairs that are counted row-wise are never listed, so far more of them fit in a batch.
         listed = outlook.pairs is not None or way.name == "whole"
         return self._batches(way.times, outlook.joins / (1 if listed else 16), 30.0 if outlook.pairs else 3.0)
 
     def _worth_keeping(self, outlook: Outlook, words: int) -> bool:
         """Most pairs are in no frequent triple, so the projection for the fourth level is far smaller."""
-        return outlook.size > 3 or words <= max(self.costs.passing_words, len(self.data.codes) // 8)
+        return outlook.size > 3 or words <= max(self.costs.kept_words, len(self.data.codes) // 8)
 
     def _set_up(self, outlook: Outlook) -> None:
-        """Build what `way` needs."""
+        """Build or free the whole matrix, as `way` needs."""
         if self.way == "whole":
             self._ensure_packed()
         elif self.way == "index":
             self.whole = None
-            self._ensure_indexed()
 
     def _batches(self, times: Array, candidates: Array, host_time_each: float) -> Array:
         times = times + host_time_each * candidates
-        batch = np.clip(times.sum() / (4 * thread_count()), self.costs.shortest_batch, self.costs.longest_batch)
+        batch = min(max(times.sum() / (4 * thread_count()), self.costs.shortest_batch), self.costs.longest_batch)
         return np.maximum(times / batch, candidates / self.costs.most_candidates)
 
     def count_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:

@@ -3,19 +3,13 @@
 import numpy as np
 
 from ..data.encoding import Encoded
+from ..data.selection import ranks_of_codes
 from ..runtime.arrays import Array
 from ..runtime.memory import Budget
 from .pairs import all_pairs, frequent_among
 from .protocol import Candidates, Counter, Outlook, Pairs
 
 _BATCH_WORDS = 1 << 20
-
-
-def ranks_of_codes(data: Encoded, items: Array) -> Array:
-    """Each code's place in `items`, or -1."""
-    ranks = np.full(len(data.labels), -1, np.int32)
-    ranks[items] = np.arange(len(items))
-    return ranks
 
 
 class NumpyCounter(Counter):

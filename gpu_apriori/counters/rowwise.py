@@ -11,10 +11,14 @@ from gpu_apriori_kernels.lanes import LANES
 from ..data.encoding import Encoded
 from ..runtime.arrays import Array, code_dtype, offsets_of
 from ..runtime.memory import Budget
-from ..runtime.threads import fixed_spans, over_spans, spans_between, thread_count
+from ..runtime.threads import Span, even_spans, fixed_spans, over_spans, spans_of_weight, thread_count
 from .protocol import Pairs
 
+SEGMENT_ENTRIES = 1 << 21
 _BLOCK_ENTRIES = 1 << 17
+
+Layout = tuple[Array, Array, Array, Array]
+"""The offsets, partners, starts and widths of a `Projection`."""
 
 
 def _room_for(length: int) -> Array:
@@ -39,15 +43,10 @@ def tally_square(data: Encoded, ranks: Array, n_items: int) -> Array:
 class RowIndex:
     """The transactions in rising rank, and where each rank occurs in them."""
 
-    def __init__(self, data: Encoded, ranks: Array, item_counts: Array, budget: Budget) -> None:
-        offsets, codes, self.n_items = data.offsets, data.codes, len(item_counts)
-        rank_type, length = code_dtype(self.n_items), int(item_counts.sum()) + data.n
-        position = np.uint32 if len(codes) + data.n < 2**32 else np.int64
-        needed = length * (rank_type().itemsize + position().itemsize)
-        budget.require(needed, "The index of the transactions", "Raise min_support.")
+    def __init__(self, offsets: Array, codes: Array, ranks: Array, n_items: int, budget: Budget) -> None:
+        self.n_items, n = n_items, len(offsets) - 1
         # A block is sorted within the cache, and has a few numbers for each item.
-        cuts = np.arange(0, len(codes), max(_BLOCK_ENTRIES, 16 * self.n_items))
-        blocks = spans_between(np.searchsorted(offsets, cuts), data.n)
+        blocks = spans_of_weight(offsets, max(_BLOCK_ENTRIES, 16 * n_items))
 
         def tally(start: int, stop: int) -> Array:
             tallies = np.zeros(self.n_items + 1, np.int64)
@@ -57,15 +56,19 @@ class RowIndex:
         tallies = np.array(over_spans(tally, blocks))
         bounds, entries_before = offsets_of(tallies.sum(axis=0)), offsets_of(tallies.sum(axis=1))
         begins = bounds[:-1] + np.cumsum(tallies, axis=0) - tallies
-        entries = np.empty(bounds[-1] + data.n + LANES, rank_type)
+        rank_type, position = code_dtype(n_items), np.uint32 if bounds[-1] + n < 2**32 - LANES else np.int64
+        needed = int(bounds[-1] + n) * (rank_type().itemsize + position().itemsize)
+        budget.require(needed, "The index of the transactions", "Raise min_support.")
+        entries = np.empty(bounds[-1] + n + LANES, rank_type)
         self.index = cpu_rows.Index(entries, bounds, np.empty(bounds[-1], position))
 
-        def fill(block: int, _: int) -> int:
+        def fill(block: int) -> int:
             start, stop = blocks[block]
             at, scratch = entries_before[block] + start, (begins[block].copy(), np.empty(stop - start, position))
             return cpu_rows.index_rows(offsets[start : stop + 1], codes, ranks, at, begins[block], *scratch, self.index)
 
-        self.longest = max(over_spans(fill, fixed_spans(0, len(blocks), 1)))
+        # Neighbouring blocks share cache lines, so they go to one thread.
+        self.longest = max(over_spans(lambda *run: max(map(fill, range(*run))), even_spans(0, len(blocks), 1)))
 
     def _tails(self) -> Array:
         return np.empty(TAILS * self.longest + LANES, self.index.entries.dtype)
@@ -88,6 +91,22 @@ class RowIndex:
         found = found[:, : cpu_rows.count_triples(self.index, *pairs, start, stop, min_count, *scratch, found)]
         return found[0], found[1], found[2].astype(np.int64)
 
-    def project(self, layout: tuple[Array, Array, Array, Array], start: int, stop: int, bits: Array) -> None:
-        """Fill the matrices of the first items from `start` to `stop`, given the arrays of a `Projection`."""
-        cpu_rows.project(self.index, *layout, start, stop, self._tails(), np.empty(self.n_items + 1, np.uint64), bits)
+    def project(self, layout: Layout, earlier: Array, spans: list[Span], bits: Array) -> None:
+        """Add these transactions to the matrices of some spans of first items, after the `earlier` ones of each."""
+
+        def project_span(start: int, stop: int) -> None:
+            words = np.empty(self.n_items + 1, np.uint64)
+            cpu_rows.project(self.index, *layout, earlier, start, stop, self._tails(), words, bits)
+
+        over_spans(project_span, spans)
+
+
+def project_in_segments(
+    data: Encoded, ranks: Array, layout: Layout, spans: list[Span], bits: Array, budget: Budget
+) -> None:
+    """`RowIndex.project` with no index of all the transactions, which would outgrow the cache and take much memory."""
+    earlier = np.zeros(len(layout[-1]), np.int64)
+    for start, stop in spans_of_weight(data.offsets, max(SEGMENT_ENTRIES, 64 * len(earlier))):
+        segment = RowIndex(data.offsets[start : stop + 1], data.codes, ranks, len(earlier), budget)
+        segment.project(layout, earlier, spans, bits)
+        earlier += np.diff(segment.index.bounds)

@@ -19,6 +19,13 @@ def codes_of(data: Encoded | Shards, labels: Collection[Label]) -> Array:
     return np.array([code_of.get(label, -1) for label in labels], np.int64)
 
 
+def ranks_of_codes(data: Encoded, items: Array) -> Array:
+    """Each code's place in `items`, or -1."""
+    ranks = np.full(len(data.labels), -1, np.int32)
+    ranks[items] = np.arange(len(items))
+    return ranks
+
+
 def align(data: Data, labels: list[Label]) -> tuple[Data, Array]:
     """The codes of these items, and the data with a code that no transaction holds for each item that it lacks."""
     codes = codes_of(data, labels)

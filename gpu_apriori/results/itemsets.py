@@ -11,7 +11,7 @@ import numpy as np
 from ..data.coercion import in_memory
 from ..output import frames
 from ..runtime.arrays import Array, distinct
-from ..runtime.threads import fixed_spans, over_spans
+from ..runtime.threads import fixed_spans
 from ..search import condensed
 from ..search.constraints import Items
 from ..search.genrules import RuleSearch
@@ -70,14 +70,7 @@ class Itemsets(Result):
         lattice, chosen, speller = self._lattice, self._chosen, self._speller
         needed = len(self) * (20 + speller.dtype.itemsize * speller.n_members // len(lattice))
         lattice.budget().require(needed, f"A frame of {len(self):,} itemsets", SMALLER_SEARCH)
-        origins = lattice.origin[1:] if chosen is None else lattice.origin[chosen]
-        counts, supports, node_counts = np.empty(len(self), np.int64), np.empty(len(self)), lattice.trie.nodes.counts
-
-        def fill(start: int, stop: int) -> None:
-            node_counts.take(origins[start:stop], out=counts[start:stop], mode="clip")
-            np.divide(counts[start:stop], lattice.n or np.nan, out=supports[start:stop])
-
-        over_spans(fill, fixed_spans(0, len(self), 1 << 17))
+        counts, supports = lattice.counts_and_supports(chosen)
         lists = speller.everything() if chosen is None else speller.these(chosen)
         return {"itemset": lists, "count": counts, "support": supports}
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..counters.reference import ranks_of_codes
 from ..data.baskets import basket_rows
 from ..data.coercion import in_memory
 from ..data.frame import is_frame
 from ..data.item_columns import separators_within
+from ..data.selection import ranks_of_codes
 from ..runtime.arrays import Array
 from ..search.genrules import RuleArrays
 from ..search.lattice import Lattice

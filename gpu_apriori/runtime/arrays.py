@@ -24,7 +24,7 @@ def to_host(array: Any) -> Array:
 def offsets_of(lengths: Any, dtype: DTypeLike = np.int64) -> Array:
     """Where each of the rows of these lengths starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, dtype)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=dtype, out=offsets[1:])
     return offsets
 
 

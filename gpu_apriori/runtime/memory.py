@@ -4,10 +4,11 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 _SAFE_SHARE = 0.7
@@ -44,10 +45,12 @@ class MemoryLimitError(ValueError):
 
 
 def _container_room() -> int:
-    for limit, used, statistics, cache in _CGROUP_FILES:
+    for limit, used, statistics, file_cache in _CGROUP_FILES:
         with suppress(OSError, ValueError):  # No such group, or its limit is "max".
             room = int((_CGROUP_ROOT / limit).read_text()) - int((_CGROUP_ROOT / used).read_text())
-            return room + int(dict(map(str.split, (_CGROUP_ROOT / statistics).read_text().splitlines())).get(cache, 0))
+            return room + int(
+                dict(map(str.split, (_CGROUP_ROOT / statistics).read_text().splitlines())).get(file_cache, 0)
+            )
     return sys.maxsize
 
 
@@ -57,6 +60,16 @@ def _address_space_room() -> int:
     process = psutil.Process()
     limit = process.rlimit(psutil.RLIMIT_AS)[0]
     return sys.maxsize if limit == psutil.RLIM_INFINITY else limit - process.memory_info().vms
+
+
+@cache
+def reuse_freed_pages() -> None:
+    """Have glibc keep the pages of each batch's arrays for the next, which would otherwise fault them in again.
+
+    It keeps up to twice the largest block that has been freed, if that is under 32 MiB. This one is never touched.
+    """
+    with suppress(MemoryError):
+        np.empty(31 << 20, np.uint8)
 
 
 def parse_size(name: str, value: Any) -> int | None:

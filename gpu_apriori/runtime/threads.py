@@ -116,7 +116,12 @@ def even_spans(start: int, stop: int, least: int) -> list[Span]:
 def weighted_spans(offsets: NDArray, least: int) -> list[Span]:
     """Like `even_spans`, for rows whose work is the difference of neighbouring `offsets`."""
     cuts = [start for start, _ in even_spans(int(offsets[0]), int(offsets[-1]), least)]
-    return spans_between(np.searchsorted(offsets, cuts), len(offsets) - 1)
+    return spans_between(offsets.searchsorted(cuts), len(offsets) - 1)
+
+
+def spans_of_weight(offsets: NDArray, weight: int) -> list[Span]:
+    """Like `fixed_spans`, for such rows."""
+    return spans_between(offsets.searchsorted(np.arange(offsets[0], offsets[-1], weight)), len(offsets) - 1)
 
 
 def spans_between(cuts: NDArray, length: int) -> list[Span]:

@@ -6,11 +6,14 @@ from itertools import islice
 
 import numpy as np
 
+from gpu_apriori_kernels.jit import compiled
+
 from ..data.labels import Label
 from ..runtime.arrays import Array
 from ..runtime.memory import Budget, MemoryLimitError
+from ..runtime.threads import even_spans, over_spans
 from .links import Links, link_subsets, row_bases
-from .trie import Trie, check_node_count
+from .trie import Trie, check_node_count, find_children
 from .unfolding import level_sizes, unfold
 
 _ITEMSET_BYTES = 12
@@ -30,6 +33,14 @@ def _level_starts(trie: Trie, max_len: int | None, budget: Budget) -> list[int]:
             error.level = size
             raise
     return starts
+
+
+@compiled
+def _look_up_counts(node_counts: Array, origins: Array, counts: Array, supports: Array, start: int, stop: int) -> None:
+    n = float(node_counts[0])
+    for row in range(np.uint64(start), np.uint64(stop)):
+        counts[row] = count = node_counts[np.uint32(origins[row])]
+        supports[row] = count / n
 
 
 class Lattice:
@@ -56,7 +67,7 @@ class Lattice:
         self.trie, self.labels, self.code_of_rank = trie, labels, code_of_rank
         self.vocabulary, self.memory_limit = vocabulary, memory_limit
         self.starts = _level_starts(trie, max_len, self.budget())
-        self.origin, self.parent, self.children = unfold(trie, self.starts)
+        self.origin, self.parent = unfold(trie, self.starts)
 
     def __len__(self) -> int:
         return self.starts[-1]
@@ -87,6 +98,21 @@ class Lattice:
     @cached_property
     def counts(self) -> Array:
         return self.trie.nodes.counts.take(self.origin)
+
+    @cached_property
+    def children(self) -> Array:
+        """As in `Nodes`."""
+        children = np.empty(len(self) + 1, np.int32)
+        find_children(self.parent, 0, 1, len(self), children)
+        return children
+
+    def counts_and_supports(self, itemsets: Array | None) -> tuple[Array, Array]:
+        """Fresh columns for these itemsets, or for all but the empty one."""
+        origins = self.origin[1:] if itemsets is None else self.origin[itemsets]
+        counts, supports = np.empty(len(origins), np.int64), np.empty(len(origins))
+        arrays = self.trie.nodes.counts, origins, counts, supports
+        over_spans(lambda start, stop: _look_up_counts(*arrays, start, stop), even_spans(0, len(origins), 1 << 16))
+        return counts, supports
 
     @cached_property
     def links(self) -> Links:

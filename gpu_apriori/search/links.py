@@ -31,7 +31,8 @@ def row_bases(starts: list[int]) -> tuple[Array, int]:
 
 def level_rows(values: Array, starts: list[int], size: int) -> Array:
     """The values of one level, laid out as `row_bases` says, as a matrix."""
-    begin, rows = row_bases(starts)[0][size] + size * starts[size], starts[size + 1] - starts[size]
+    begin = sum(smaller * (starts[smaller + 1] - starts[smaller]) for smaller in range(size))
+    rows = starts[size + 1] - starts[size]
     return values[begin : begin + size * rows].reshape(rows, size)
 
 

@@ -17,7 +17,7 @@ from gpu_apriori_kernels.jit import Int, compiled, inlined
 
 from ..runtime.arrays import Array, offsets_of
 from ..runtime.memory import MemoryLimitError
-from ..runtime.threads import over_spans, weighted_spans
+from ..runtime.threads import even_spans, over_spans, weighted_spans
 
 MOST_NODES = 2**31 - 2
 NODE_BYTES = 21
@@ -73,19 +73,33 @@ def spell(item: Array, parent: Array, node: Int, items: Array) -> None:
 
 
 @compiled
-def _attach(nodes: Nodes, above: int, start: int, stop: int, fold: bool) -> None:
-    children = nodes.children
-    for node in range(above + 1, start + 1):
-        children[node] = 0
-    for node in range(start, stop):
-        parent = np.uint32(nodes.parent[node])
-        children[parent + np.uint32(1)] = node + 1
-        nodes.folded[node] = fold and nodes.counts[node] == nodes.counts[parent]
-    children[above] = end = start
-    for node in range(above + 1, start + 1):
-        children[node] = end = max(end, children[node])
-    for node in range(start, stop + 1):
-        children[node] = stop
+def _find_children(parent: Array, start: int, stop: int, above: int, below: int, children: Array) -> None:
+    """Give each node from `above` to `below` its first child among the nodes from `start` to `stop`, or the next."""
+    owned, first = children[above:below], stop
+    for index in range(len(owned)):
+        owned[index] = stop
+    for node in range(stop - 1, start - 1, -1):
+        if parent[np.uint64(node)] >= above:
+            children[np.uint32(parent[np.uint64(node)])] = node
+    for index in range(len(owned) - 1, -1, -1):
+        owned[np.uint64(index)] = first = min(first, owned[np.uint64(index)])
+
+
+def find_children(parent: Array, above: int, start: int, stop: int, children: Array) -> None:
+    """Fill `children` for the nodes from `above` on, given that their children are those from `start` to `stop`."""
+
+    def find(low: int, high: int) -> None:
+        owned = above if low == start else int(parent[low - 1]) + 1, int(parent[high - 1]) + 1
+        _find_children(parent, low, high, *owned, children)
+
+    over_spans(find, even_spans(start, stop, 1 << 15))
+    children[parent[stop - 1] + 1 if start < stop else above : stop + 1] = stop
+
+
+@compiled
+def _fold(nodes: Nodes, start: int, stop: int) -> None:
+    for node in range(np.uint64(start), np.uint64(stop)):
+        nodes.folded[node] = nodes.counts[node] == nodes.counts[np.uint32(nodes.parent[node])]
 
 
 class Trie:
@@ -96,6 +110,7 @@ class Trie:
         self._room = Nodes._make(np.zeros(2, dtype) for dtype in _DTYPES)
         self._room.counts[0] = n
         self._room.children[:] = 1
+        self.nodes = self._in_use()
 
     @classmethod
     def of_nodes(cls, item: Array, parent: Array, counts: Array) -> "Trie":
@@ -115,10 +130,9 @@ class Trie:
         """The size of the largest stored itemsets."""
         return len(self.starts) - 2
 
-    @property
-    def nodes(self) -> Nodes:
-        *arrays, children = self._room
-        return Nodes._make([*(array[: len(self)] for array in arrays), children[: len(self) + 1]])
+    def _in_use(self) -> Nodes:
+        stop, (*arrays, children) = len(self), self._room
+        return Nodes._make([*(array[:stop] for array in arrays), children[: stop + 1]])
 
     def add_level(self, parts: Sequence[Level], fold: bool = True) -> Array:
         """Append the next level, unless it is empty, and return its links."""
@@ -139,8 +153,13 @@ class Trie:
             for index in range(first, last):
                 for target, source in zip(targets, parts[index], strict=True):
                     target[offsets[index] : offsets[index + 1]] = source
+            if fold:
+                _fold(room, start + offsets[first], start + offsets[last])
+            else:
+                room.folded[start + offsets[first] : start + offsets[last]] = False
 
         over_spans(copy, weighted_spans(offsets, 1 << 15))
-        _attach(room, self.starts[-2], start, stop, fold)
+        find_children(room.parent, self.starts[-2], start, stop, room.children)
         self.starts.append(stop)
+        self.nodes = self._in_use()
         return links

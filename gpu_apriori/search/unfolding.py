@@ -60,12 +60,9 @@ def extensions_of(nodes: Nodes, node: int) -> tuple[int, int]:
 
 
 @compiled
-def _unfold(
-    nodes: Nodes, start: int, stop: int, at: int, end: int, origin: Array, parent: Array, children: Array
-) -> None:
+def _unfold(nodes: Nodes, start: int, stop: int, at: int, end: int, origin: Array, parent: Array) -> None:
     """Write the children of the itemsets from `start` to `stop`, which lie from `at` to `end`."""
     for itemset in range(np.uint64(start), np.uint64(stop)):
-        children[itemset] = at
         low, high = extensions_of(nodes, origin[itemset])
         if high - low <= LANES and at + LANES <= end:
             fill_lanes(origin, at, low, 1)
@@ -86,19 +83,18 @@ def _count_children(nodes: Nodes, origins: Array) -> int:
     return total
 
 
-def unfold(trie: Trie, starts: list[int]) -> tuple[Array, Array, Array]:
-    """For the itemsets whose levels begin at `starts`: the node that ends each one, its parent and its children."""
+def unfold(trie: Trie, starts: list[int]) -> tuple[Array, Array]:
+    """For the itemsets whose levels begin at `starts`: the node that ends each one, and its parent."""
     nodes, total = trie.nodes, starts[-1]
-    origin, parent, children = np.empty(total, np.int32), np.empty(total, np.int32), np.empty(total + 1, np.int32)
+    origin, parent = np.empty(total, np.int32), np.empty(total, np.int32)
     origin[0] = parent[0] = 0
-    children[starts[-2] :] = total
 
     def unfold_level(first: int, last: int, end: int) -> None:
         spans = even_spans(first, last, _LEAST_NODES)
         sizes = over_spans(lambda start, stop: _count_children(nodes, origin[start:stop]), spans[:-1])
         places = dict(zip(spans, pairwise([*accumulate(sizes, initial=last), end]), strict=True))
-        over_spans(lambda low, high: _unfold(nodes, low, high, *places[low, high], origin, parent, children), spans)
+        over_spans(lambda low, high: _unfold(nodes, low, high, *places[low, high], origin, parent), spans)
 
     for size in range(len(starts) - 2):
         unfold_level(*starts[size : size + 3])
-    return origin, parent, children
+    return origin, parent

@@ -4,11 +4,11 @@ from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 import gpu_apriori as ga
-from gpu_apriori.counters.cpu import OwnCosts
+from gpu_apriori.counters import cpu, rowwise
 from tests import oracle
 
 NEVER = 1e9
-ONLY_THE_SHARED_WAYS = dict.fromkeys(OwnCosts._fields, NEVER) | {"join": 0}
+ONLY_THE_SHARED_WAYS = dict.fromkeys(cpu.OwnCosts._fields, NEVER) | {"join": 0}
 SHARED_PLANS = {
     "whole": {"indexing": NEVER},
     "kept projection": {"pack": NEVER},
@@ -19,6 +19,7 @@ SHARED_PLANS = {
 PLANS = SHARED_PLANS | {
     "square and gather": {"indexing": NEVER, "word": 1e5, "tally": 0, "gather": 0},
     "gather in passing": {"indexing": NEVER, "word": 1e5, "gather": 0, "passing_words": 16, "most_candidates": 2},
+    "square and segments": {"indexing": 1e4, "pack": NEVER, "tally": 0},
     "triples": {"pack": NEVER, "triple": 0, "join": NEVER},
     "triples in small batches": {"triple": 0, "join": NEVER, "most_candidates": 1},
     "merged": {"indexing": NEVER, "merge": 0},
@@ -32,6 +33,9 @@ def following(counter, plan):
             costs, changes = getattr(counter, name), ONLY_THE_SHARED_WAYS | PLANS[plan]
             changed = costs._replace(**{field: changes[field] for field in costs._fields if field in changes})
             patches.enter_context(mock.patch.object(counter, name, changed))
+        if "segments" in plan:
+            patches.enter_context(mock.patch.object(rowwise, "SEGMENT_ENTRIES", 1))
+            patches.enter_context(mock.patch.object(cpu, "SEGMENT_ENTRIES", 0))
         if "passing" in plan:
             patches.enter_context(mock.patch.object(counter, "_worth_keeping", lambda *_: False))
         yield

@@ -57,6 +57,7 @@ def test_codes_wider_than_16_bits():
     [
         ("kept projection", ["cpu_rows.count_pairs", "cpu_rows.project"]),
         ("square and gather", ["cpu_rows.tally_pairs", "cpu_bits.project"]),
+        ("square and segments", ["cpu_rows.tally_pairs", "cpu_rows.project"]),
         ("triples", ["cpu_rows.count_triples"]),
         ("merged", ["cpu_bits.as_words"]),
     ],
