@@ -83,12 +83,21 @@ def project(
 
 
 @compiled
-def as_words(offsets: Array, codes: Array, ranks: Array, words: Array) -> None:
-    """Each transaction as one word with a bit for each rank, when there are at most 64."""
+def pack_by_transaction(offsets: Array, codes: Array, ranks: Array, words: Array) -> None:
+    """Like `pack`, with a row of zeroed `words` for each transaction and a bit for each rank."""
     for transaction in range(len(words)):
-        word = np.uint64(0)
         for code in codes[offsets[transaction] : offsets[transaction + 1]]:
             keep_rolled()
             rank = ranks[np.uint32(code)]
-            word |= np.uint64(rank >= 0) << np.uint64(rank & 63)
-        words[transaction] = word
+            words[transaction, np.uint32(max(rank, 0) >> 6)] |= np.uint64(rank >= 0) << np.uint64(rank & 63)
+
+
+@compiled
+def tally_short_pairs(columns: Array, start: int, tallies: Array) -> None:
+    """Count each first item from `start` on with every later one, in a matrix so narrow that it is read by columns."""
+    for row in range(len(tallies)):
+        later = tallies[row, start + row + 1 :]
+        for column in range(len(columns)):
+            word, others = columns[column, start + row], columns[column, start + row + 1 :]
+            for place in range(len(later)):
+                later[place] += popcount(word & others[place])

@@ -8,9 +8,9 @@ from gpu_apriori_kernels import cpu_bits
 from gpu_apriori_kernels.intrinsics import FAST_BIT_GATHER, LINE_WORDS, VECTOR_POPCOUNT
 
 from ..runtime.arrays import Array, offsets_of
-from ..runtime.threads import even_spans, over_spans, weighted_spans
+from ..runtime.threads import even_spans, over_spans, thread_count, weighted_spans
 from .matrices import Projection, Rows, whole_rows
-from .merging import merged_matrices
+from .merging import OVERHEAD_WORDS, merged_matrices
 from .pairs import frequent_in_block
 from .planner import Costs, PlanningCounter, Way
 from .protocol import Candidates, Outlook, Pairs
@@ -38,20 +38,27 @@ class OwnCosts(NamedTuple):
     tally: float  # Adding one pair to the square of all pairs.
     triple: float  # Adding one triple to a first item's square.
     join: float  # Listing one candidate and reading its count.
-    merge: float  # Looking for equal transactions, for each entry.
+    merge: float  # Looking for equal transactions, for each entry; a transaction takes one thread 20 times that.
 
 
 class CpuCounter(PlanningCounter):
-    """Counts each batch on the thread that brings it."""
+    """Counts each batch on the thread that brings it. It adds four ways to those of `Way`:
+
+    - "square" tallies all pairs in one pass over the transactions;
+    - "short" counts pairs on a whole matrix of one cache line a row, without listing them;
+    - "gather" makes the projections from the whole matrix;
+    - "merged" counts on whole matrices of the distinct transactions.
+    """
 
     backend = "cpu"
     costs = Costs(
         word=0.1 if VECTOR_POPCOUNT else 0.25, pack=2.0, indexing=6.0, visit=3.5, step=0.8,
         shortest_batch=8e5, longest_batch=1.5e8, most_candidates=1 << 16, kept_words=1 << 20, passing_words=1 << 18,
     )  # fmt: skip
-    own_costs = OwnCosts(gather=1.2 if FAST_BIT_GATHER else 8.0, tally=0.9, triple=0.7, join=10.0, merge=3.0)
+    own_costs = OwnCosts(gather=1.2 if FAST_BIT_GATHER else 8.0, tally=0.9, triple=0.7, join=10.0, merge=1.5)
     square: Array | None = None
     merged: list[tuple[int, Array]] | None = None
+    unmerged_time = 0.0
 
     def _has_room(self, words: int) -> bool:
         return self.budget.allows(3 * 8 * words)
@@ -69,6 +76,13 @@ class CpuCounter(PlanningCounter):
         if self.way == "gather" and words > max(self.costs.kept_words, len(self.whole) // 2):
             return False
         return super()._worth_keeping(outlook, words) or (self.index is None and words <= self._index_words())
+
+    def _on_the_whole_matrix(self, outlook: Outlook) -> Way:
+        if self.merged:
+            words = sum(matrix.shape[1] + OVERHEAD_WORDS for _, matrix in self.merged)
+            return Way("merged", 0.0, outlook.joins * (words * self.costs.word))
+        way = super()._on_the_whole_matrix(outlook)
+        return way._replace(name="short") if outlook.pairs is None and self.width == LINE_WORDS else way
 
     def _without_the_whole_matrix(self, outlook: Outlook) -> Way:
         ways, costs = [super()._without_the_whole_matrix(outlook)], self.own_costs
@@ -89,12 +103,17 @@ class CpuCounter(PlanningCounter):
         if self.way == "gather":
             self.index = None
             self._ensure_packed()
-        elif self.way == "whole" and self.merged is None and self._worth_merging(outlook):
-            self.merged = merged_matrices(self.data, self.ranks, len(self.item_counts))
+        elif self.way == "short":
+            self._ensure_packed()
+            self.columns = self.whole.reshape(-1, self.width)[:, : -(-self.n // 64)].T.copy()
 
-    def _worth_merging(self, outlook: Outlook) -> bool:
-        counting = outlook.joins.sum() * self.width * self.costs.word
-        return len(self.item_counts) <= 64 and counting > self.own_costs.merge * len(self.data.codes)
+    def prepare(self, outlook: Outlook) -> Array:
+        # Merging may be in vain, so it waits until counting without it would have cost as much.
+        if self.merged is None and self.projected is None and np.isfinite(self._packing_cost()):
+            self.unmerged_time += self.estimate(outlook).times.sum()
+            if self.unmerged_time > self.own_costs.merge * (len(self.data.codes) + 20 * self.n * thread_count() + 1e5):
+                self.merged, self.estimated = merged_matrices(self.data, self.ranks, len(self.item_counts)), None
+        return super().prepare(outlook)
 
     def plan_triples(self, outlook: Outlook, pairs: Pairs, counts: Array) -> Array | None:
         widths, costs = np.diff(pairs.offsets), self.own_costs
@@ -114,10 +133,10 @@ class CpuCounter(PlanningCounter):
         return self.index.count_triples(self.frequent_pairs, start, stop, min_count)
 
     def count(self, candidates: Candidates) -> Array:
-        if self.way != "whole" or not self.merged:
+        if self.way != "merged":
             return super().count(candidates)
         counts = np.zeros(len(candidates.extensions), np.int64)
-        for weight, matrix in self.merged:
+        for weight, matrix in self.merged or []:
             counts += weight * self._count_rows(matrix.ravel(), whole_rows(candidates, matrix.shape[1]))
         return counts
 
@@ -152,7 +171,11 @@ class CpuCounter(PlanningCounter):
             self.index.project(layout, np.zeros(len(self.item_counts), np.int64), spans, bits)
         return bits
 
-    def _count_pairs_by_rows(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
+    def _count_unlisted_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
+        if self.way == "short":
+            tallies = np.zeros((stop - start, len(self.item_counts)), np.uint16)
+            cpu_bits.tally_short_pairs(self.columns, start, tallies)
+            return frequent_in_block(tallies, min_count)
         if self.square is not None:
             return frequent_in_block(self.square[start:stop], min_count)
         return self.index.count_pairs(start, stop, min_count)

@@ -108,7 +108,7 @@ class CudaCounter(PlanningCounter):
         self._over_entries(kernels.project, *self.index, *layout, start, stop, bits)
         return bits
 
-    def _count_pairs_by_rows(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
+    def _count_unlisted_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
         with self._on_device():
             tallies = xp.zeros((stop - start, len(self.item_counts)), np.int32)
             self._over_entries(kernels.count_pairs, *self.index[:3], start, tallies)

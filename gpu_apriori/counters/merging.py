@@ -1,18 +1,45 @@
-"""Equal transactions, merged. With at most 64 frequent items each is one word, so equal ones are easy to find."""
+"""Transactions that hold the same frequent items, merged."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpu_apriori_kernels import cpu_bits
 
 from ..data.encoding import Encoded
-from ..runtime.arrays import Array
+from ..data.selection import take_rows
+from ..runtime.arrays import Array, distinct
+from ..runtime.arrow import numpy_view
+from ..runtime.threads import over_spans, weighted_spans
 from .matrices import row_words
+
+OVERHEAD_WORDS = 32
+"""What one more matrix adds to the cost of a candidate."""
+
+
+def _distinct_rows(data: Encoded, ranks: Array, n_items: int) -> tuple[Array, Array]:
+    """The distinct transactions, each as words with a bit for each rank, and their numbers of copies."""
+    words = np.zeros((data.n, -(-n_items // 64)), np.uint64)
+    over_spans(
+        lambda start, stop: cpu_bits.pack_by_transaction(data.offsets[start:], data.codes, ranks, words[start:stop]),
+        weighted_spans(data.offsets, 1 << 18),
+    )
+    rows = pa.Array.from_buffers(pa.binary(words[0].nbytes), data.n, [None, pa.py_buffer(words)])
+    different, copies = pc.value_counts(rows).flatten()
+    flat = np.frombuffer(different.buffers()[1], np.uint64, len(different) * words.shape[1])
+    return flat.reshape(len(different), -1), numpy_view(copies)
+
+
+def _often_repeats(data: Encoded, ranks: Array, n_items: int) -> bool:
+    """Whether a third of a sample are repeats, as they are if most transactions have dozens of copies."""
+    sample = distinct(np.random.default_rng(0).integers(0, data.n, data.n // 32 + 256))
+    return len(_distinct_rows(take_rows(data, sample), ranks, n_items)[1]) < 2 * len(sample) / 3
 
 
 def _matrix(words: Array, n_items: int) -> Array:
-    matrix = np.zeros((n_items, row_words(len(words))), np.uint64)
+    matrix, columns = np.zeros((n_items, row_words(len(words))), np.uint64), words.view(np.uint8).T.copy()
     for rank, row in enumerate(matrix.view(np.uint8)):
-        packed = np.packbits(words & np.uint64(1 << rank) > 0)
+        packed = np.packbits(columns[rank >> 3] & 1 << (rank & 7))
         row[: len(packed)] = packed
     return matrix
 
@@ -22,11 +49,10 @@ def merged_matrices(data: Encoded, ranks: Array, n_items: int) -> list[tuple[int
 
     A transaction with 5 copies stands once in the matrix of weight 4, and once in that of weight 1.
     """
-    words = np.empty(len(data.offsets) - 1, np.uint64)
-    cpu_bits.as_words(data.offsets, data.codes, ranks, words)
-    different, copies = np.unique(words, return_counts=True)
-    parts = {1 << bit: different[copies >> bit & 1 > 0] for bit in range(int(copies.max()).bit_length())}
-    overhead_words = 32
-    if sum(row_words(len(part)) + overhead_words for part in parts.values()) > 0.7 * row_words(len(words)):
+    if not _often_repeats(data, ranks, n_items):
         return []
-    return [(weight, _matrix(part, n_items)) for weight, part in parts.items() if len(part)]
+    different, copies = _distinct_rows(data, ranks, n_items)
+    parts = {1 << bit: rows for bit in range(int(copies.max()).bit_length()) if (rows := copies >> bit & 1 > 0).any()}
+    if sum(row_words(rows.sum()) + OVERHEAD_WORDS for rows in parts.values()) > 0.7 * row_words(data.n):
+        return []
+    return [(weight, _matrix(different[rows], n_items)) for weight, rows in parts.items()]

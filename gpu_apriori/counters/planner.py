@@ -16,7 +16,11 @@ from .protocol import Candidates, Counter, Outlook, Pairs
 
 
 class Way(NamedTuple):
-    """A way to count a level: its time to set up, and the time that each first item then takes."""
+    """A way to count a level: its time to set up, and the time that each first item then takes.
+
+    It is "whole", on the whole matrix; "index", row-wise for pairs and else on projections made from the rows; or
+    "kept", on the projections of an earlier level. The CPU has more.
+    """
 
     name: str
     setup: float
@@ -83,8 +87,8 @@ class PlanningCounter(Counter):
         """Build the matrices of the first items from `start` to `stop`."""
 
     @abstractmethod
-    def _count_pairs_by_rows(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
-        """`count_pairs` without a bit matrix."""
+    def _count_unlisted_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
+        """`count_pairs` by a way that needs no list of candidates."""
 
     @abstractmethod
     def _count_rows(self, bits: Any, rows: Rows) -> Array:
@@ -103,6 +107,9 @@ class PlanningCounter(Counter):
             return 0.0
         return self.costs.pack * len(self.data.codes) if self._has_room(self.width * len(self.item_counts)) else np.inf
 
+    def _on_the_whole_matrix(self, outlook: Outlook) -> Way:
+        return Way("whole", self._packing_cost(), outlook.joins * (self.width * self.costs.word))
+
     def _without_the_whole_matrix(self, outlook: Outlook) -> Way:
         """The cheapest way to count the pairs, or to build the projections, other than by ANDing whole rows."""
         indexing = self.costs.indexing * len(self.data.codes) * (self.index is None)
@@ -118,8 +125,7 @@ class PlanningCounter(Counter):
         on_projections = outlook.joins * self.projected_costs * (outlook.pairs is not None)
         if self.projected is not None:
             return Way("kept", 0.0, on_projections)
-        whole = Way("whole", self._packing_cost(), outlook.joins * (self.width * self.costs.word))
-        other = self._without_the_whole_matrix(outlook)
+        whole, other = self._on_the_whole_matrix(outlook), self._without_the_whole_matrix(outlook)
         later = (whole.times.sum() - on_projections.sum()) * (outlook.pairs is not None)  # Guessed as much again.
         other = other._replace(times=other.times + on_projections)
         return whole if whole.total + later < other.total else other
@@ -128,7 +134,7 @@ class PlanningCounter(Counter):
         way = self.estimate(outlook)
         self.way, self.estimated = way.name, None
         self._set_up(outlook)
-        if outlook.pairs is not None and way.name not in ("whole", "kept"):
+        if outlook.pairs is not None and way.name in ("index", "gather"):
             self.projection = Projection.lay_out(outlook.pairs, self.item_counts)
             words = int(self.projection.starts[-1])
             if self._worth_keeping(outlook, words) and self._has_room(words):
@@ -137,7 +143,7 @@ class PlanningCounter(Counter):
         if way.name == "index" and self.projected is None:
             self._ensure_indexed()
         # Pairs that are counted row-wise are never listed, so far more of them fit in a batch.
-        listed = outlook.pairs is not None or way.name == "whole"
+        listed = outlook.pairs is not None or way.name in ("whole", "merged")
         return self._batches(way.times, outlook.joins / (1 if listed else 16), 30.0 if outlook.pairs else 3.0)
 
     def _worth_keeping(self, outlook: Outlook, words: int) -> bool:
@@ -157,8 +163,8 @@ class PlanningCounter(Counter):
         return np.maximum(times / batch, candidates / self.costs.most_candidates)
 
     def count_pairs(self, start: int, stop: int, min_count: int) -> tuple[Pairs, Array]:
-        if self.way != "whole":
-            return self._count_pairs_by_rows(start, stop, min_count)
+        if self.way not in ("whole", "merged"):
+            return self._count_unlisted_pairs(start, stop, min_count)
         candidates = all_pairs(start, stop, len(self.item_counts))
         return frequent_among(candidates, self.count(candidates), min_count)
 

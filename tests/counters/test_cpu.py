@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import gpu_apriori as ga
-from gpu_apriori.counters import rowwise
+from gpu_apriori.counters import cpu, rowwise
 from gpu_apriori.counters.cpu import CpuCounter
+from gpu_apriori.counters.merging import merged_matrices
 from gpu_apriori_kernels import intrinsics, jit
 from tests import oracle
 from tests.counters.plans import PLANS, check_plan, following
@@ -59,7 +60,7 @@ def test_codes_wider_than_16_bits():
         ("square and gather", ["cpu_rows.tally_pairs", "cpu_bits.project"]),
         ("square and segments", ["cpu_rows.tally_pairs", "cpu_rows.project"]),
         ("triples", ["cpu_rows.count_triples"]),
-        ("merged", ["cpu_bits.as_words"]),
+        ("merged", ["cpu_bits.pack_by_transaction"]),
     ],
 )
 def test_the_plans_reach_their_kernels(plan, kernels):
@@ -69,6 +70,17 @@ def test_the_plans_reach_their_kernels(plan, kernels):
         with mock.patch(path, wraps=pkgutil.resolve_name(path)) as kernel:
             check_plan(CpuCounter, plan, [draw.sample(range(9), 4) for _ in range(9000)], 5)
         assert kernel.called
+
+
+@pytest.mark.parametrize("n_items", [9, 64, 65, 150])
+def test_equal_transactions_are_counted_once_with_their_weights(n_items):
+    draw = random.Random(6)
+    kinds = [[], *([item % n_items for item in range(first, first + 5)] for first in range(n_items))]
+    baskets = [draw.sample(kind, len(kind)) for kind in draw.choices(kinds, range(len(kinds), 0, -1), k=60_000)]
+    merged = []
+    with mock.patch.object(cpu, "merged_matrices", lambda *given: merged.extend(merged_matrices(*given)) or merged):
+        check_plan(CpuCounter, "merged", baskets, 3)
+    assert len(merged) > 3
 
 
 def test_the_portable_bit_gather():
