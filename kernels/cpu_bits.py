@@ -83,13 +83,14 @@ def project(
 
 
 @compiled
-def pack_by_transaction(offsets: Array, codes: Array, ranks: Array, words: Array) -> None:
-    """Like `pack`, with a row of zeroed `words` for each transaction and a bit for each rank."""
-    for transaction in range(len(words)):
+def pack_by_transaction(offsets: Array, codes: Array, ranks: Array, chosen: Array, words: Array) -> None:
+    """Like `pack`, with a row of zeroed `words` for each chosen transaction and a bit for each rank."""
+    for row in range(len(chosen)):
+        transaction = chosen[row]
         for code in codes[offsets[transaction] : offsets[transaction + 1]]:
             keep_rolled()
             rank = ranks[np.uint32(code)]
-            words[transaction, np.uint32(max(rank, 0) >> 6)] |= np.uint64(rank >= 0) << np.uint64(rank & 63)
+            words[row, np.uint32(max(rank, 0) >> 6)] |= np.uint64(rank >= 0) << np.uint64(rank & 63)
 
 
 @compiled

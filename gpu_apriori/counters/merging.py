@@ -7,33 +7,43 @@ import pyarrow.compute as pc
 from gpu_apriori_kernels import cpu_bits
 
 from ..data.encoding import Encoded
-from ..data.selection import take_rows
 from ..runtime.arrays import Array, distinct
 from ..runtime.arrow import numpy_view
-from ..runtime.threads import over_spans, weighted_spans
+from ..runtime.threads import even_spans, over_spans
 from .matrices import row_words
 
 OVERHEAD_WORDS = 32
 """What one more matrix adds to the cost of a candidate."""
 
 
-def _distinct_rows(data: Encoded, ranks: Array, n_items: int) -> tuple[Array, Array]:
-    """The distinct transactions, each as words with a bit for each rank, and their numbers of copies."""
-    words = np.zeros((data.n, -(-n_items // 64)), np.uint64)
-    over_spans(
-        lambda start, stop: cpu_bits.pack_by_transaction(data.offsets[start:], data.codes, ranks, words[start:stop]),
-        weighted_spans(data.offsets, 1 << 18),
-    )
-    rows = pa.Array.from_buffers(pa.binary(words[0].nbytes), data.n, [None, pa.py_buffer(words)])
-    different, copies = pc.value_counts(rows).flatten()
-    flat = np.frombuffer(different.buffers()[1], np.uint64, len(different) * words.shape[1])
-    return flat.reshape(len(different), -1), numpy_view(copies)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _as_words(data: Encoded, chosen: Array, ranks: Array, n_items: int) -> Array:
+    """Each chosen transaction as a row of words, with a bit for each rank."""
+    words = np.zeros((len(chosen), -(-n_items // 64)), np.uint64)
+
+    def pack(start: int, stop: int) -> None:
+        cpu_bits.pack_by_transaction(data.offsets, data.codes, ranks, chosen[start:stop], words[start:stop])
+
+    over_spans(pack, even_spans(0, len(chosen), 1 << 14))
+    return words
 
 
 def _often_repeats(data: Encoded, ranks: Array, n_items: int) -> bool:
-    """Whether a third of a sample are repeats, as they are if most transactions have dozens of copies."""
-    sample = distinct(np.random.default_rng(0).integers(0, data.n, data.n // 32 + 256))
-    return len(_distinct_rows(take_rows(data, sample), ranks, n_items)[1]) < 2 * len(sample) / 3
+    """Whether a third of a scattered sample are repeats, as they are if most transactions have dozens of copies."""
+    sample = distinct((np.arange(data.n // 32 + 256, dtype=np.uint64) ** 2 * _GOLDEN >> 16).astype(np.int64) % data.n)
+    words = _as_words(data, sample, ranks, n_items)
+    hashes = words @ np.cumprod(np.full(words.shape[1], _GOLDEN))
+    return len(distinct(hashes)) < 2 * len(sample) / 3
+
+
+def _distinct_rows(words: Array) -> tuple[Array, Array]:
+    """The distinct rows, and their numbers of copies."""
+    rows = pa.Array.from_buffers(pa.binary(words[0].nbytes), len(words), [None, pa.py_buffer(words)])
+    different, copies = pc.value_counts(rows).flatten()
+    flat = np.frombuffer(different.buffers()[1], np.uint64, len(different) * words.shape[1])
+    return flat.reshape(len(different), -1), numpy_view(copies)
 
 
 def _matrix(words: Array, n_items: int) -> Array:
@@ -51,7 +61,7 @@ def merged_matrices(data: Encoded, ranks: Array, n_items: int) -> list[tuple[int
     """
     if not _often_repeats(data, ranks, n_items):
         return []
-    different, copies = _distinct_rows(data, ranks, n_items)
+    different, copies = _distinct_rows(_as_words(data, np.arange(data.n), ranks, n_items))
     parts = {1 << bit: rows for bit in range(int(copies.max()).bit_length()) if (rows := copies >> bit & 1 > 0).any()}
     if sum(row_words(rows.sum()) + OVERHEAD_WORDS for rows in parts.values()) > 0.7 * row_words(data.n):
         return []
