@@ -1,5 +1,7 @@
 """The commands. They import the engine only when they run, so that --help is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -207,6 +209,9 @@ def _fail(message: str, status: int) -> NoReturn:
 def main() -> None:
     """Run the command. A user's mistake gets one line."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed, as on Ctrl-C.
+    # Numba's import makes many objects and no garbage. Searching them, now and at exit, takes a fifth of a small job.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with _RESOURCES:
             status = app(sys.argv[1:] or ["--help"], "gpu-apriori", standalone_mode=False)

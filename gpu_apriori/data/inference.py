@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..runtime.arrow import numpy_view
 from .cells import Cells, is_number
 from .frame import Frame, show_names
 from .keys import ENOUGH_ROWS, holds_ids, is_item_name, is_key_name, is_unnamed
@@ -29,7 +30,7 @@ def are_numbered(names: list[Any]) -> bool:
 def whole_numbers(cells: Cells) -> np.ndarray | None:
     """A column as integers, if it is that."""
     try:
-        return None if cells.values.null_count else cells.values.cast(pa.int64()).to_numpy()[cells.codes]
+        return None if cells.values.null_count else numpy_view(cells.values.cast(pa.int64()))[cells.codes]
     except pa.ArrowException:
         return None
 

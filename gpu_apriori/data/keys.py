@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..runtime.arrays import Array, offsets_of
-from ..runtime.arrow import arrow_numbers
+from ..runtime.arrow import arrow_numbers, numpy_view
 from .cells import Cells, is_text, number_by_appearance
 from .encoding import RawRows, group_by_row, offsets_array, row_lengths
 
@@ -48,7 +48,7 @@ def is_item_name(name: Any) -> bool:
 
 def _counts_up(values: pa.Array) -> bool:
     try:
-        return bool(np.all(np.diff(np.sort(values.cast(pa.int64()).to_numpy())) == 1))
+        return bool(np.all(np.diff(np.sort(numpy_view(values.cast(pa.int64())))) == 1))
     except pa.ArrowException:
         return False
 
