@@ -1,26 +1,15 @@
 """What follows mining: condensing, constraints, pruning, recommending, and the mlxtend drop-in."""
 
-import time
 import warnings
 from functools import partial
 
 import pandas as pd
 
 import gpu_apriori as ga
+from benchmarks.measure import seconds
 
 from .measure import table_head, table_row
 from .workloads import as_matrix, fimi, public
-
-
-def seconds(function, prepare=tuple, repeats=3):
-    """The best time of `function(*prepare())`. Each run gets fresh arguments, so none finds another's caches."""
-    times = []
-    while len(times) < repeats and sum(times) < 5:
-        arguments = prepare()
-        start = time.perf_counter()
-        function(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def condensing():

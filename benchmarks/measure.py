@@ -94,3 +94,14 @@ def table_head(*names):
     print()
     table_row(*names)
     table_row(*["---"] * len(names))
+
+
+def seconds(function, prepare=tuple, repeats=3):
+    """The best time of `function(*prepare())`. Each run gets fresh arguments, so none finds another's caches."""
+    times = []
+    while len(times) < repeats and sum(times) < 5:
+        arguments = prepare()
+        start = time.perf_counter()
+        function(*arguments)
+        times.append(time.perf_counter() - start)
+    return min(times)

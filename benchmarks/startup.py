@@ -7,8 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from .analysis import seconds
-from .measure import table_head, table_row
+from .measure import seconds, table_head, table_row
 from .workloads import public
 
 

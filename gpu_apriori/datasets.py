@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .data.encoding import RawRows, encode, group_by_row
+from .data.encoding import encode
+from .data.rows import RawRows, group_by_row
 from .data.transactions import Transactions
 from .runtime.arrays import Array, offsets_of, ranges
 from .runtime.threads import fixed_spans

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .data.encoding import RawRows, encode
+from .data.encoding import encode
 from .data.labels import Label, in_label_order
+from .data.rows import RawRows
 from .data.transactions import Transactions
-from .results.base import Settings
 from .results.itemsets import Itemsets
 from .results.rule_sources import RuleSource
-from .results.rules import Rules, RuleSettings
+from .results.rules import Rules
+from .results.settings import RuleSettings, Settings
 from .runtime.archive import Archive, check, open_archive
 from .runtime.arrow import table_from_bytes
 from .search.genrules import RuleArrays

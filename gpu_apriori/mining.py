@@ -13,9 +13,9 @@ from .data.coercion import as_transactions
 from .data.encoding import Encoded
 from .data.selection import codes_of, rows_with, take_rows
 from .data.shards import Shards
-from .results.base import Settings
 from .results.itemsets import Itemsets
-from .results.rules import Rules, rule_settings
+from .results.rules import Rules
+from .results.settings import Settings, rule_settings
 from .runtime.arguments import optional_whole_number
 from .runtime.arrays import Array
 from .runtime.memory import Budget, MemoryLimitError, parse_size, reuse_freed_pages
@@ -83,11 +83,9 @@ class _Job:
         found, backend = self._search(holders, others, min_count, max_len and max_len - 1)
         needed = len(found) * _BYTES_AROUND
         found.budget().require(needed, f"Counting {len(found):,} itemsets without the required item", SMALLER_SEARCH)
-        shape = Trie.of_nodes(found.item, found.parent, found.counts)
-        counts = recount_trie(shape, data.n, data.item_counts[others], self.placement.open(data, others))
-        return self._lattice(
-            with_one_more_item(found, items.tolist().index(code), data.n, counts), items, None
-        ), backend
+        counts = recount_trie(found.as_trie(), data.n, data.item_counts[others], self.placement.open(data, others))
+        trie = with_one_more_item(found, items.tolist().index(code), data.n, counts)
+        return self._lattice(trie, items, None), backend
 
     def run(self, min_count: int, min_support: float | None = None) -> Itemsets:
         data, constraint = self.data, self.constraint
@@ -96,9 +94,8 @@ class _Job:
         if not np.isin(required, items).all():
             lattice, backend = self._search(data, items[:0], min_count, None)
         elif len(required) and constraint.max_len != 1 and isinstance(data, Encoded):
-            lattice, backend = self._search_around(
-                data, int(required[data.item_counts[required].argmin()]), items, min_count
-            )
+            rarest = int(required[data.item_counts[required].argmin()])
+            lattice, backend = self._search_around(data, rarest, items, min_count)
         else:
             lattice, backend = self._search(data, items, min_count, constraint.max_len)
         steps = filter(None, [str(replace(constraint, max_len=None))])
@@ -196,10 +193,8 @@ def mine_rules(
     rule_settings(min_confidence, max_consequent_len)
     data = as_transactions(data)
     if not search.get("top_k"):
-        given = Items(*(search.get(name, default) for name, default in vars(Items()).items())).resolve(
-            data.encoded.labels
-        )
-        sides = [Items.of(side).resolve(data.encoded.labels) for side in (antecedent, consequent)]
+        given = Items(**{name: search[name] for name in vars(Items()) if name in search})
+        given, *sides = (Items.of(each).resolve(data.encoded.labels) for each in (given, antecedent, consequent))
         search |= vars(given.narrowed_by(for_whole_rules(*sides)))
     return apriori(data, min_support, **search).rules(
         min_confidence, max_consequent_len=max_consequent_len, antecedent=antecedent, consequent=consequent

@@ -88,12 +88,12 @@ def _deliver(result: Any, output: Output, leaders: Callable[[Any, int], Any] | N
 
 
 def _commonest(itemsets: Any, n: int) -> Any:
-    from ..results.scoring import best_first
+    from ..measures.ranking import best_first
 
     return itemsets[best_first(itemsets.counts, ascending=False, length=n)]
 
 
-def _listed(values: list[str] | None) -> list[str]:
+def _split_at_commas(values: list[str] | None) -> list[str]:
     return [name.strip() for value in values or [] for name in value.split(",")]
 
 
@@ -116,17 +116,19 @@ def rules(
     reading: Reading, mining: Mining, condensing: Condensing, making: RuleMaking, scoring: Scoring, output: Output
 ) -> None:
     """Find association rules."""
+    from ..measures.conditions import parse_conditions
+    from ..measures.ranking import default_measures, strength
     from ..measures.registry import scores
     from ..measures.significance import check_correction
-    from ..results.rules import default_measures, rule_settings
-    from ..results.scoring import parse_conditions
+    from ..results.settings import rule_settings
 
     _check(reading, mining, output, ".html")
     rule_settings(making.min_confidence, making.max_consequent_len)
     check_correction(scoring.correction)
-    order = scoring.sort or (("mgk" if making.negative else "lift") if scoring.top or scoring.ascending else None)
-    names = [*default_measures(making.negative), *_listed(scoring.measure)]
-    names += [name.removesuffix("_norm") + "_norm" for name in _listed(scoring.normalized)]
+    usual, lowest_first = strength(making.negative)
+    order = scoring.sort or (usual if scoring.top or scoring.ascending else None)
+    names = [*default_measures(making.negative), *_split_at_commas(scoring.measure)]
+    names += scores(_split_at_commas(scoring.normalized), normalized=True)
     # The table shows what it was filtered and sorted by.
     conditions = parse_conditions(scoring.where or [], scoring.strict)
     names = list(scores([*names, *(condition.name for condition in conditions), *filter(None, [order])]))
@@ -136,7 +138,7 @@ def rules(
     found = found.filter(*scoring.where or [], strict=scoring.strict)
     found = found.non_redundant() if scoring.non_redundant else found
     if order:
-        direction = {"ascending": scoring.ascending or (making.negative and not scoring.sort), "strict": scoring.strict}
+        direction = {"ascending": scoring.ascending or (lowest_first and not scoring.sort), "strict": scoring.strict}
         found = found.top(scoring.top, order, **direction) if scoring.top else found.sort(order, **direction)
     _deliver(found, output, None if order or making.negative else ga.Rules.top, measures=names, strict=scoring.strict)
 

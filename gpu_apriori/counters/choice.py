@@ -11,10 +11,9 @@ import numpy as np
 
 from ..data.encoding import Encoded
 from ..data.labels import Label
-from ..data.options import listed
 from ..data.selection import align, row_range
 from ..data.shards import Shards
-from ..runtime.arguments import one_of, whole_number
+from ..runtime.arguments import listed, one_of, whole_number
 from ..runtime.arrays import Array
 from ..runtime.device import device_count, missing_for_cuda
 from ..runtime.memory import Budget

@@ -1,14 +1,14 @@
 """Shards on Dask. They stay on the workers; scheduling, transport and recovery from a lost worker are Dask's."""
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import dask
 
 from ..data.encoding import Encoded
 from .protocol import Counter
-from .sharded import Question, Shard, Tally, add_tallies
+from .sharded import Question, Shard, Tally, total_of
 
 MOST_CANDIDATES = 1 << 19
 """Candidates travel in the task graph, so that a lost task can be run again, and graphs should stay small."""
@@ -35,10 +35,6 @@ def _answer(shard: Shard, question: _Sealed) -> Tally | None:
     return shard.answer(question.value)
 
 
-def _add(*tallies: Tally | None) -> Tally | None:
-    return reduce(add_tallies, tallies, None)
-
-
 def cluster_asker(
     pieces: Sequence[Any], open_shard: Callable[..., Counter | None]
 ) -> Callable[[Question], Tally | None]:
@@ -50,7 +46,7 @@ def cluster_asker(
         asked = dask.delayed(_Sealed(question))
         answers = [dask.delayed(_answer)(shard, asked) for shard in shards]
         while len(answers) > 1:
-            answers = [dask.delayed(_add)(*answers[at : at + _FAN_IN]) for at in range(0, len(answers), _FAN_IN)]
+            answers = [dask.delayed(total_of)(answers[at : at + _FAN_IN]) for at in range(0, len(answers), _FAN_IN)]
         return answers[0].compute() if answers else None
 
     return ask

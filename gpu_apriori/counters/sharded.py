@@ -10,7 +10,7 @@ import numpy as np
 
 from ..runtime.arrays import Array
 from ..runtime.memory import Budget
-from ..runtime.threads import over_spans, thread_count
+from ..runtime.threads import fixed_spans, over_spans, thread_count
 from .batching import count_level, cut_first_items
 from .pairs import pairs_of_keys
 from .protocol import Candidates, Counter, Outlook, Pairs
@@ -27,8 +27,7 @@ class Tally(NamedTuple):
     keys: Array | None = None
 
 
-def add_tallies(left: Tally | None, right: Tally | None) -> Tally | None:
-    """The sum. None is the tally of a shard that has none of the items."""
+def _add(left: Tally | None, right: Tally | None) -> Tally | None:
     if left is None or right is None:
         return left or right
     if left.keys is None or right.keys is None:
@@ -37,6 +36,11 @@ def add_tallies(left: Tally | None, right: Tally | None) -> Tally | None:
     order = np.argsort(keys, kind="stable")
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     return Tally(np.add.reduceat(counts[order], firsts), left.backends | right.backends, keys[order][firsts])
+
+
+def total_of(tallies: Iterable[Tally | None]) -> Tally | None:
+    """The sum. None is the tally of a shard that has none of the items."""
+    return reduce(_add, tallies, None)
 
 
 class Shard:
@@ -94,9 +98,9 @@ def ask_here(lanes: Sequence[Iterable[Shard]], question: Question) -> Tally | No
     """The lanes, such as the devices of a workstation, work at once, and each takes its shards in turn."""
 
     def run_lane(lane: int, _: int) -> Tally | None:
-        return reduce(add_tallies, (shard.answer(question) for shard in lanes[lane]), None)
+        return total_of(shard.answer(question) for shard in lanes[lane])
 
-    return reduce(add_tallies, over_spans(run_lane, [(lane, lane + 1) for lane in range(len(lanes))]), None)
+    return total_of(over_spans(run_lane, fixed_spans(0, len(lanes), 1)))
 
 
 class ShardedCounter(Counter):

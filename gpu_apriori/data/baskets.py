@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..runtime.threads import weighted_spans
-from .encoding import RawRows
 from .labels import as_labels
 from .objects import Numbering, Types, measure_rows, number_items
+from .rows import RawRows
 
 _ITEMS_BETWEEN_INTERRUPTS = 1 << 18
 

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+from ..runtime.arguments import listed
 from ..runtime.threads import fixed_spans
 from .base import AnyTransactions, ShardedTransactions
 from .baskets import basket_rows
@@ -11,7 +12,7 @@ from .encoding import Encoded, encode
 from .frame import Frame
 from .layouts import read_frame
 from .onehot import onehot_rows, only_zeros_and_ones
-from .options import Options, listed
+from .options import Options
 from .selection import row_range
 from .shards import Census, Shards
 

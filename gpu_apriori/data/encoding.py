@@ -1,30 +1,19 @@
 """Raw rows into the one form that the engine reads: sorted labels, narrow codes and no repeats."""
 
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gpu_apriori_kernels.intrinsics import keep_rolled, prefetch
+from gpu_apriori_kernels.intrinsics import keep_rolled
 from gpu_apriori_kernels.jit import compiled
 
-from ..runtime.arrays import Array, code_dtype, offsets_of
-from ..runtime.threads import even_spans, fixed_spans, over_spans, thread_count, weighted_spans
+from ..runtime.arrays import Array, code_dtype
+from ..runtime.threads import even_spans, over_spans, weighted_spans
 from .labels import Label, as_labels, in_label_order
+from .rows import RawRows, as_int32, offsets_array
 
 _LEAST_ENTRIES = 1 << 18
-
-
-class RawRows(NamedTuple):
-    """Row r holds `values[code]` for each of `codes[offsets[r]:offsets[r + 1]]`.
-
-    Values may repeat, go unused or be missing, and a row may hold one several times. If every row has one code,
-    `offsets` may be a range.
-    """
-
-    offsets: Any
-    codes: Array
-    values: Any
 
 
 class Encoded(NamedTuple):
@@ -84,60 +73,8 @@ def _tally_rising(offsets: Array, codes: Array, tallies: Array) -> bool:
     return falls == 0
 
 
-@compiled
-def _tally(rows: Array, tallies: Array) -> bool:
-    """Count each row's entries, and say whether they come in order."""
-    previous, ordered = 0, True
-    for row in rows:
-        tallies[np.uint32(row)] += 1
-        ordered &= row >= previous
-        previous = row
-    return ordered
-
-
-@compiled
-def _scatter(rows: Array, codes: Array, cursors: Array, grouped: Array) -> None:
-    for entry in range(len(rows)):
-        prefetch(cursors, rows[min(entry + 32, len(rows) - 1)])
-        prefetch(grouped, cursors[rows[min(entry + 16, len(rows) - 1)]])
-        row = np.uint32(rows[entry])
-        grouped[np.uint64(cursors[row])] = codes[entry]
-        cursors[row] += 1
-
-
-def offsets_array(rows: RawRows) -> Array:
-    """The offsets as an array."""
-    return np.arange(len(rows.offsets)) if isinstance(rows.offsets, range) else rows.offsets
-
-
-def row_lengths(rows: RawRows) -> Array:
-    """The number of codes in each row."""
-    return np.diff(offsets_array(rows))
-
-
-def _int32(values: Array) -> Array:
-    return np.require(values, np.int32, ["C", "W"])
-
-
-def group_by_row(rows: Array, codes: Array, n_rows: int) -> tuple[Array, Array]:
-    """The offsets and codes of rows, from (row, code) pairs in any order."""
-    rows, codes = _int32(rows), _int32(codes)
-    parts = max(1, min(thread_count(), len(rows) // max(_LEAST_ENTRIES, 4 * n_rows)))  # Each has a tally for every row.
-    size = max(1, -(-len(rows) // parts))
-    spans, tallies = fixed_spans(0, len(rows), size), np.zeros((parts, n_rows), np.int64)
-    ordered = over_spans(lambda start, stop: _tally(rows[start:stop], tallies[start // size]), spans)
-    offsets = offsets_of(tallies.sum(axis=0))
-    if all(ordered) and all(rows[start - 1] <= rows[start] for start, _ in spans[1:]):
-        return offsets, codes
-    cursors, grouped = offsets[:-1] + np.cumsum(tallies, axis=0) - tallies, np.empty_like(codes)
-    over_spans(
-        lambda start, stop: _scatter(rows[start:stop], codes[start:stop], cursors[start // size], grouped), spans
-    )
-    return offsets, grouped
-
-
 def _offsets_and_codes(rows: RawRows) -> tuple[Array, Array]:
-    return np.require(offsets_array(rows), np.int64, ["C", "W"]), _int32(rows.codes)
+    return np.require(offsets_array(rows), np.int64, ["C", "W"]), as_int32(rows.codes)
 
 
 def encode_sharing(rows: RawRows) -> Encoded:

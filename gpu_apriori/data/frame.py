@@ -1,7 +1,5 @@
 """Any library's data frame, seen through Narwhals and Arrow."""
 
-import re
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,27 +20,6 @@ def is_frame(data: Any) -> bool:
         return False
     wrapped = nw.from_native(data, pass_through=True, allow_series=True)
     return isinstance(wrapped, nw.DataFrame | nw.LazyFrame | nw.Series) or isinstance(data, pa.Array | pa.RecordBatch)
-
-
-def _loose(name: Any) -> str:
-    return re.sub(r"[\s_-]", "", str(name)).casefold()
-
-
-def show_names(names: Sequence[Any]) -> str:
-    """The first names, for a message."""
-    return ", ".join(map(repr, names[:12])) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
-
-
-def matching_names(wanted: Any, names: Sequence[Any]) -> list[Any]:
-    """The name itself if it is there, or else those that differ only in case, spaces and underscores."""
-    return [wanted] if wanted in names else [name for name in names if _loose(name) == _loose(wanted)]
-
-
-def find_name(wanted: Any, names: Sequence[Any]) -> Any:
-    """The one column that `wanted` names."""
-    if len(found := matching_names(wanted, names)) != 1:
-        raise ValueError(f"There is no single column {wanted!r}; the columns are {show_names(names)}")
-    return found[0]
 
 
 class Frame:
@@ -104,7 +81,7 @@ class Frame:
         if hasattr(native, "sparse"):
             series = nw.from_native(native.sparse.to_dense(), series_only=True)
         with suppress(pa.ArrowException, TypeError, OverflowError):
-            column = series.to_arrow()
+            column = native if isinstance(native, pa.ChunkedArray) else series.to_arrow()  # That would join chunks.
             if isinstance(getattr(column.type, "value_type", column.type), pa.ExtensionType):  # Intervals and periods.
                 column = pa.array(native.astype(object).map(str, na_action="ignore"), from_pandas=True)
             # Arrow would split a stray string among lists into letters.

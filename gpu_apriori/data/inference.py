@@ -5,26 +5,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..runtime.arrow import numpy_view
-from .cells import Cells, is_number
-from .frame import Frame, show_names
-from .keys import ENOUGH_ROWS, holds_ids, is_item_name, is_key_name, is_unnamed
+from .cells import Cells, is_number, is_text
+from .frame import Frame
+from .names import are_numbered, is_item_name, is_key_name, is_totals_name, is_unnamed, show_names
 from .numbers import is_present
 from .onehot_columns import is_binary
 
 _MOST_CATEGORIES = 30
 _DEFAULT_STEMS = ("", "v", "x", "c", "col", "column", "field")
-_COUNT_NAME = re.compile(
-    r"(n|num|no|number)?[\W_]*(of)?[\W_]*(items|item\(s\))|(item[\W_]*)?count|(grand )?total|sum|all|size|n", re.I
-)
-
-
-def are_numbered(names: list[Any]) -> bool:
-    """Whether these are names such as Item 1, Item 2 and Item 3, or 0, 1 and 2."""
-    parts = [re.fullmatch(r"(\D*)(\d+)", str(name)) for name in names]
-    stems, numbers = {part and part[1].casefold() for part in parts}, [int(part[2]) for part in parts if part]
-    return len(names) > 1 and len(stems) == 1 and numbers in (list(range(len(names))), list(range(1, len(names) + 1)))
+_COUNT_NAME = re.compile(r"(n|num|no|number)?[\W_]*(of)?[\W_]*(items|item\(s\))|(item[\W_]*)?count|size|n", re.I)
 
 
 def whole_numbers(cells: Cells) -> np.ndarray | None:
@@ -60,7 +52,7 @@ def count_column(frame: Frame, names: list[Any], layout: str) -> list[Any]:
             flags = (np.array([bool(is_present(label)) for label in cells.labels()])[cells.codes] for cells in others)
             amounts: Any = (0 if (numbers := whole_numbers(cells)) is None else numbers for cells in others)
             totals = [sum(flags), sum(amounts)]
-        settled = _COUNT_NAME.fullmatch(str(name)) or len(frame) >= 5
+        settled = _COUNT_NAME.fullmatch(str(name)) or is_totals_name(name) or len(frame) >= 5
         if settled and any(np.array_equal(claimed, total) for total in totals):
             return [name]
     return []
@@ -134,3 +126,28 @@ def _is_padded(frame: Frame, names: list[Any]) -> bool:
 def _names_rows(cells: Cells) -> bool:
     """Beside columns of true and false, values that all differ are ids, unless they are a very few numbers."""
     return cells.all_differ() and (len(cells.codes) > 3 or not is_number(cells.values.type))
+
+
+ENOUGH_ROWS = 20
+"""In this many rows, values that all differ are no accident."""
+
+
+def _counts_up(values: pa.Array) -> bool:
+    try:
+        return bool(np.all(np.diff(np.sort(numpy_view(values.cast(pa.int64())))) == 1))
+    except pa.ArrowException:
+        return False
+
+
+def holds_ids(name: Any, cells: Cells) -> bool:
+    """Whether a column names its rows, beyond reasonable doubt."""
+    if is_unnamed(name) and len(cells.values) > cells.values.null_count:
+        return True
+    if not cells.all_differ():
+        return False
+    if is_key_name(name):
+        return True
+    if len(cells.codes) < ENOUGH_ROWS:
+        return False
+    worded = is_text(cells.values.type) and pc.all(pc.match_substring_regex(cells.values, r"[A-DF-Za-df-z]")).as_py()
+    return worded or _counts_up(cells.values)

@@ -14,8 +14,8 @@ from ..runtime.arrays import offsets_of, ranges
 from ..runtime.arrow import arrow_texts, numpy_view
 from .baskets import basket_rows
 from .cells import encode_column
-from .encoding import RawRows, group_by_row, offsets_array, row_lengths
 from .frame import Frame
+from .rows import RawRows, offsets_array
 
 ITEM_SEPARATORS = ",;|"
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+"""
@@ -39,22 +39,6 @@ def column_rows(frame: Frame, name: Any) -> RawRows:
             [() if cell is None or (isinstance(cell, float) and cell != cell) else cell for cell in column]
         )
     return _list_rows(column, frame.from_text)
-
-
-def side_by_side(parts: list[RawRows], n_rows: int) -> RawRows:
-    """Rows that each hold the cells of that row in every part."""
-    if len(parts) == 1:
-        return parts[0]
-    firsts = offsets_of([len(part.values) for part in parts]).tolist()
-    values = [value for part in parts for value in part.values]
-    if all(isinstance(part.offsets, range) for part in parts):
-        matrix = np.empty((n_rows, len(parts)), np.int32)
-        for column, part in enumerate(parts):
-            np.add(part.codes, firsts[column], out=matrix[:, column])
-        return RawRows(np.arange(n_rows + 1) * len(parts), matrix.ravel(), values)
-    owners = np.concatenate([np.repeat(np.arange(n_rows), row_lengths(part)) for part in parts])
-    codes = np.concatenate([part.codes + first for part, first in zip(parts, firsts, strict=False)])
-    return RawRows(*group_by_row(owners, codes, n_rows), values)
 
 
 def _expand(rows: RawRows, meanings: RawRows) -> RawRows:

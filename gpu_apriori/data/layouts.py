@@ -4,18 +4,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from ..runtime.arguments import listed
 from .cells import encode_column
-from .encoding import RawRows, row_lengths
-from .frame import Frame, find_name, show_names
-from .inference import count_column, id_columns, infer_layout, refuse_stray_ids
-from .item_columns import are_printed_lists, column_rows, separators_within, side_by_side, split_baskets, split_items
-from .keys import is_item_name, is_key_name, is_unnamed, join_rows
+from .frame import Frame
+from .item_columns import are_printed_lists, column_rows, separators_within, split_baskets, split_items
+from .keys import join_rows
+from .names import find_name, is_totals_name, is_unnamed, show_names
 from .onehot import column_labels, onehot_rows, only_zeros_and_ones
 from .onehot_columns import onehot_column_rows
-from .options import Options, Reading, listed, split_note
+from .options import Options, Reading, split_note
+from .roles import assign_roles
+from .rows import RawRows, row_lengths, rows_between, side_by_side
 from .table import table_rows
 
-_TOTALS = ("all", "total", "totals", "grand total")
+TOTALS_NOTE = "skipped a row of totals"
 
 
 def _item_rows(
@@ -84,47 +86,13 @@ def _joined_by_index(reading: Reading) -> Reading:
 def _without_totals(reading: Reading) -> Reading:
     """A pivot table may end with its margins."""
     rows, ids = reading.rows, reading.ids
-    if reading.layout != "onehot" or ids is None or len(ids) < 2 or str(ids[0][-1]).lower() not in _TOTALS:
+    if reading.layout != "onehot" or ids is None or len(ids) < 2 or not is_totals_name(ids[0][-1]):
         return reading
-    rows = RawRows(rows.offsets[:-1], rows.codes[: rows.offsets[-2]], rows.values)
-    return reading._replace(rows=rows, ids=ids[:-1]).noting("skipped a row of totals")
-
-
-def _assign_roles(frame: Frame, options: Options) -> tuple[str, list[Any], list[Any], list[Any]]:
-    """The layout, and the columns that hold the items, that hold the key, and that were left out unasked."""
-    keys, chosen, ignored = (
-        [find_name(name, frame.names) for name in listed(given)]
-        for given in (options.transaction, options.item, options.ignore)
-    )
-    if both := [name for name in chosen if name in keys]:
-        raise ValueError(f"Column {both[0]!r} cannot hold both the transaction key and the items")
-    names = chosen or [name for name in frame.names if name not in keys and name not in ignored]
-    layout = options.layout or ("long" if keys and len(chosen) == 1 else None)
-    if layout == "long" and not (keys and chosen) and len(frame.names) - len(ignored) != 2:
-        raise ValueError(f"layout='long' needs transaction='COLUMN' and item='COLUMN', from {show_names(frame.names)}")
-    if layout == "long" and not keys:
-        keys = [name for name in frame.names if name not in chosen + ignored] if chosen else _key_of_two(names)
-        names = [name for name in names if name not in keys]
-    guessing = not chosen and layout != "long"
-    skipped: list[Any] = []
-    if guessing and options.transaction is not False:
-        ids = id_columns(frame, names) if not keys else [name for name in names if is_unnamed(name)]
-        # A saved index beside a long table's own two columns names its rows, not its transactions.
-        index_only = all(map(is_unnamed, ids)) and layout is None and len(names) - len(ids) == 2
-        names = [name for name in names if name not in ids]
-        keys, skipped = (keys, ids) if keys or index_only else (ids[:1], ids[1:])
-    if layout is None:
-        layout, names, keys = infer_layout(frame, names, keys) if len(frame) else ("baskets", [], [])
-    if guessing and layout in ("baskets", "onehot"):
-        skipped += (counts := count_column(frame, names, layout))
-        names = [name for name in names if name not in counts]
-    if guessing and options.transaction is not False and layout != "long":
-        refuse_stray_ids(frame, names, layout)
-    return layout, names, keys, skipped
+    return reading._replace(rows=rows_between(rows, 0, len(ids) - 1), ids=ids[:-1]).noting(TOTALS_NOTE)
 
 
 def _read_columns(frame: Frame, options: Options, labels: Iterable[Any] | None) -> Reading:
-    layout, names, keys, skipped = _assign_roles(frame, options)
+    layout, names, keys, skipped = assign_roles(frame, options)
     if layout != "onehot":
         frame.encode_together(keys + names)
     separator = None
@@ -143,10 +111,3 @@ def _read_columns(frame: Frame, options: Options, labels: Iterable[Any] | None) 
         options, layout=layout, transaction=keys or False, item=names, ignore=None, item_separator=separator
     )
     return Reading(rows, layout, ids_table, settled=settled).noting(*notes, split_note(separator, options))
-
-
-def _key_of_two(names: list[Any]) -> list[Any]:
-    """Of a long table's only two columns, the key is the first unless only the second is named like one."""
-    return (
-        names[1:] if is_key_name(names[1]) and not is_key_name(names[0]) and not is_item_name(names[1]) else names[:1]
-    )

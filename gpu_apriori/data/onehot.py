@@ -8,8 +8,8 @@ import numpy as np
 
 from ..runtime.arrays import Array, array_module, offsets_of, to_host
 from ..runtime.threads import fixed_spans, over_spans
-from .encoding import RawRows, group_by_row
 from .labels import Label
+from .rows import RawRows, group_by_row
 
 _HOST_BLOCK_CELLS = 1 << 20
 _DEVICE_BLOCK_CELLS = 1 << 27

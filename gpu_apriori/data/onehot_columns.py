@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from ..runtime.arrays import Array
 from ..runtime.threads import in_order
 from .cells import is_number
-from .encoding import RawRows, group_by_row
 from .frame import Frame
 from .numbers import as_flag, is_present
+from .rows import RawRows, group_by_row
 
 _MOST_SPELLINGS = 12
 

@@ -6,20 +6,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.arguments import one_of
+from ..runtime.arguments import listed, one_of
 from .binning import BINNINGS
-from .encoding import RawRows
+from .rows import RawRows
 
 LAYOUTS = ("baskets", "long", "onehot", "table")
 DEFAULT_BINS = 4
 Bins = int | Sequence[float] | Mapping[Any, int | Sequence[float]]
-
-
-def listed(names: Any) -> list[Any]:
-    """None, False, one name or several, as a list."""
-    if names is None or names is False:
-        return []
-    return [names] if isinstance(names, str) or not hasattr(names, "__iter__") else list(names)
 
 
 @dataclass(frozen=True)

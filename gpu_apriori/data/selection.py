@@ -1,4 +1,4 @@
-"""Picking transactions by their items."""
+"""Picking transactions and items from encoded data."""
 
 from collections.abc import Collection
 from typing import TypeVar
@@ -8,6 +8,7 @@ import numpy as np
 from ..runtime.arrays import Array, ranges
 from .encoding import Encoded
 from .labels import Label
+from .rows import RawRows, rows_between
 from .shards import Shards
 
 Data = TypeVar("Data", Encoded, Shards)
@@ -37,12 +38,11 @@ def align(data: Data, labels: list[Label]) -> tuple[Data, Array]:
 
 def row_range(data: Encoded, start: int, stop: int) -> Encoded:
     """Like `take_rows`, for neighbouring rows, whose codes need no copy."""
-    offsets = data.offsets[start : stop + 1]
-    codes = data.codes[offsets[0] : offsets[-1]]
+    offsets, codes, _ = rows_between(RawRows(*data[:3]), start, stop)
     blocks = (
         np.bincount(codes[at : at + (1 << 20)], minlength=len(data.labels)) for at in range(0, len(codes), 1 << 20)
     )
-    return Encoded(offsets - offsets[0], codes, data.labels, sum(blocks, np.zeros(len(data.labels), np.int64)))
+    return Encoded(offsets, codes, data.labels, sum(blocks, np.zeros(len(data.labels), np.int64)))
 
 
 def rows_with(data: Encoded, labels: Collection[Label]) -> Array:

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.arguments import whole_number
+from ..runtime.arguments import listed, whole_number
 from ..runtime.arrays import Array
 from .binning import cut, number_text
 from .cells import Cells, is_number, is_text
-from .encoding import RawRows
-from .frame import Frame, find_name
-from .item_columns import side_by_side
+from .frame import Frame
+from .names import find_name
 from .numbers import parse_numbers
-from .options import DEFAULT_BINS, Options, listed
+from .options import DEFAULT_BINS, Options
+from .rows import RawRows, side_by_side
 
 _MOST_MIXED_CATEGORIES = 20
 

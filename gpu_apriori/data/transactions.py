@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pyarrow as pa
 
 from ..runtime.archive import write_archive
+from ..runtime.arguments import listed
 from ..runtime.arrow import table_bytes
 from .base import AnyTransactions
 from .baskets import basket_rows
@@ -17,7 +18,7 @@ from .encoding import Encoded, encode
 from .frame import Frame, is_frame
 from .layouts import read_frame
 from .onehot import onehot_rows
-from .options import Bins, Options, Reading, listed
+from .options import Bins, Options, Reading
 from .selection import rows_with
 
 if TYPE_CHECKING:

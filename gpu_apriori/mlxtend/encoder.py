@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..data.baskets import basket_rows
-from ..data.encoding import RawRows, row_lengths
 from ..data.onehot import onehot_rows
+from ..data.rows import RawRows, row_lengths
 from ..output.frames import python_lists
 from ..runtime.memory import Budget
 from ..search.spelling import ItemLists

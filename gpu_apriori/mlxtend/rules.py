@@ -14,8 +14,8 @@ from ..data.baskets import basket_rows
 from ..measures.measure import Measure
 from ..measures.registry import Score
 from ..measures.table import Table
-from ..results.base import Settings
 from ..results.itemsets import Itemsets
+from ..results.settings import Settings
 from ..runtime.arguments import one_of
 from ..runtime.arrays import Array
 from ..search.genrules import RuleArrays

@@ -7,36 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from ..output.frames import Columns, python_lists
+from ..output.frames import python_lists
 from ..runtime.atomic import replacing
 from ..runtime.extras import import_extra
+from ..search.lattice import Lattice
 from ..search.spelling import ItemLists
 from .items import frequency_bars
-from .rules import matrix, network, scatter
+from .plottable import Plottable
+from .rules import matrix, network, scatter, strongest
+from .style import Figure
 
 _COMMONEST = 20
 
 
-def _facts(rules: Any) -> dict[str, str]:
-    lattice = rules._lattice
-    return {
-        "Transactions": f"{rules.n:,}",
-        "Items": f"{len(lattice.vocabulary):,}, of which {len(lattice.labels):,} were searched",
-        "Rules": f"{len(rules):,}" + (" negative: antecedent ⇒ not consequent" if rules.negative else ""),
-        "Minimum support": f"{rules.min_support:.6g} ({rules.min_count:,} transactions)",
-        "Minimum confidence": f"{rules.min_confidence:.6g}",
-        "Most items in a rule": str(rules.max_len or "no limit"),
-        "Most items in a consequent": str(rules.max_consequent_len or "no limit"),
-        "Back end": rules.backend,
-        "Further steps": "; ".join(rules._settings.steps) or "none",
-    }
-
-
-def _commonest(rules: Any) -> Any:
-    lattice = rules._lattice
-    counts = lattice.trie.nodes.counts[1 : len(lattice.labels) + 1]
-    top = {lattice.labels[lattice.code_of_rank[rank]]: int(counts[rank]) for rank in np.argsort(-counts)[:_COMMONEST]}
-    return frequency_bars(top, rules.n, f"The commonest {len(top)} of the {len(counts):,} items that were searched")
+def _commonest(lattice: Lattice) -> Figure:
+    counts, labels = lattice.item_counts, lattice.ranked_labels()
+    top = {labels[rank]: int(counts[rank]) for rank in np.argsort(-counts)[:_COMMONEST]}
+    return frequency_bars(top, lattice.n, f"The commonest {len(top)} of the {len(counts):,} items that were searched")
 
 
 def _cells(column: Any) -> list[Any]:
@@ -45,13 +32,25 @@ def _cells(column: Any) -> list[Any]:
     return [str(value).replace("inf", "Infinity") for value in column.tolist()]  # JSON has no such number.
 
 
-def write_report(rules: Any, table: Columns, note: str, path: str | os.PathLike[str]) -> None:
-    """Write the report of `rules`, whose table has these columns and this note."""
+def write_report(
+    path: str | os.PathLike[str],
+    rules: Plottable,
+    lattice: Lattice,
+    facts: dict[str, str],
+    max_rows: int,
+    **columns: Any,
+) -> int:
+    """Write the report of rules over a lattice, and return the rows of its table, whose `columns` are as given."""
     plotly_js = import_extra("plotly.offline", "plot", "A report").get_plotlyjs()
+    listed, note = rules, ""
+    if len(rules) > max_rows:
+        listed, _, how = strongest(rules, max_rows)
+        note = f"The table has the {max_rows:,} of {len(rules):,} rules with the {how}. A CSV file can hold them all."
+    table = listed._columns(**columns)
     figures = [scatter(rules), network(rules), matrix(rules)] if rules else []
     content = {
-        "facts": _facts(rules),
-        "figures": [json.loads(figure.to_json()) for figure in [*figures, _commonest(rules)]],
+        "facts": facts,
+        "figures": [json.loads(figure.to_json()) for figure in [*figures, _commonest(lattice)]],
         "columns": [
             {"name": name, "text": isinstance(each, ItemLists), "cells": _cells(each)} for name, each in table.items()
         ],
@@ -62,3 +61,4 @@ def write_report(rules: Any, table: Columns, note: str, path: str | os.PathLike[
     before, between, after = files(__package__).joinpath("report.html").read_text("utf-8").split("/* inserted */")
     with replacing(path) as stream:
         stream.write("".join([before, data, between, plotly_js, after]).encode())
+    return len(listed)

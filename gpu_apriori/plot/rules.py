@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..measures.measure import Measure
+from ..measures.ranking import strength
 from ..output.frames import python_lists
 from ..runtime.arguments import whole_number
 from ..runtime.arrays import Array
+from ..search.genrules import RuleArrays
+from .plottable import Plottable
 from .style import (
     GREY,
     ROW_PIXELS,
@@ -25,12 +28,12 @@ from .style import (
 _LEADERS_FOR_A_MATRIX = 5000
 
 
-def _sides(rules: Any) -> list[list[Any]]:
-    columns = rules._columns([])
+def _sides(rules: Plottable) -> list[list[Any]]:
+    columns: Any = rules._columns([])
     return [python_lists(columns[side]) for side in ("antecedent", "consequent")]
 
 
-def _tooltips(rules: Any, *measures: str | Measure) -> list[str]:
+def _tooltips(rules: Plottable, *measures: str | Measure) -> list[str]:
     arrow = "⇒ not" if rules.negative else "⇒"
     values = {title_of(each): rules.measure(each) for each in ("support", "confidence", *measures)}
     return [
@@ -40,20 +43,18 @@ def _tooltips(rules: Any, *measures: str | Measure) -> list[str]:
     ]
 
 
-def _strongest(rules: Any, n: int, by: str | Measure | None) -> tuple[Any, str | Measure, str]:
+def strongest(rules: Plottable, n: int, by: str | Measure | None = None) -> tuple[Plottable, str | Measure, str]:
     """The top rules, the measure that picked them, and the words for them."""
-    lowest = by is None and rules.negative
-    by = by or ("mgk" if rules.negative else "lift")
-    words = f"{'lowest' if lowest else 'highest'} {title_of(by)}"
-    return rules.top(n, by, ascending=lowest), by, words
+    by, lowest = (by, False) if by else strength(rules.negative)
+    return rules.top(n, by, ascending=lowest), by, f"{'lowest' if lowest else 'highest'} {title_of(by)}"
 
 
-def _share_of(shown: int, rules: Any, how: str) -> str:
+def _share_of(shown: int, rules: Plottable, how: str) -> str:
     return f"All {shown:,} rules" if shown == len(rules) else f"{shown:,} of {len(rules):,} rules: {how}"
 
 
 def scatter(
-    rules: Any,
+    rules: Plottable,
     x: str | Measure = "support",
     y: str | Measure = "confidence",
     color: str | Measure = "lift_norm",
@@ -65,10 +66,10 @@ def scatter(
     """
     chance = whole_number("max_points", max_points) / max(1, len(rules))
 
-    def sampled(part: Any) -> Array:
-        mixed = (part.antecedents.astype(np.uint64) << 32 | part.consequents.astype(np.uint64)) * np.uint64(
-            0x9E3779B97F4A7C15
-        )
+    def sampled(part: RuleArrays) -> Array:
+        """By a hash of the rule, so that the sample does not depend on the batches or the threads."""
+        mixed = part.antecedents.astype(np.uint64) << 32 | part.consequents.astype(np.uint64)
+        mixed *= np.uint64(0x9E3779B97F4A7C15)
         return ((mixed ^ mixed >> 32) * np.uint64(0xD6E8FEB86659FD93) >> 11) < chance * 2.0**53
 
     shown = rules if chance >= 1 else rules._where(sampled)
@@ -98,12 +99,14 @@ def _beside_their_rules(lists: list[list[Any]], heights: Array) -> dict[Any, flo
     return {item: (place + 0.5) / len(ordered) for place, item in enumerate(ordered)}
 
 
-def network(rules: Any, n: int = 20, by: str | Measure | None = None, color: str | Measure = "lift_norm") -> Figure:
+def network(
+    rules: Plottable, n: int = 20, by: str | Measure | None = None, color: str | Measure = "lift_norm"
+) -> Figure:
     """The top `n` rules as a network: antecedent items at left, a dot for each rule, consequent items at right.
 
     A dot's size shows its support. `by` is lift by default, or the lowest M_GK for negative rules.
     """
-    shown, by, words = _strongest(rules, n, by)
+    shown, by, words = strongest(rules, n, by)
     sides, go = _sides(shown), graph_objects()
     heights = (np.arange(len(shown)) + 0.5) / max(1, len(shown))
     for _ in range(4):  # Moving each rule towards its items, and back, untangles most lines.
@@ -126,10 +129,8 @@ def network(rules: Any, n: int = 20, by: str | Measure | None = None, color: str
             marker={"color": GREY, "size": 7}, hovertext=[plain(str(item)) for item in place], hoverinfo="text",
         )  # fmt: skip
         axes[axis] = listing_axis([plain(str(item), 32) for item in place], place.values()) | {"range": [1, 0]}
-    scale, supports = (
-        colours(color, values := shown.measure(color)),
-        shown.measure("negative_support" if rules.negative else "support"),
-    )
+    scale = colours(color, values := shown.measure(color))
+    supports = shown.measure("negative_support" if rules.negative else "support")
     sizes = 8 + 11 * np.sqrt(np.nan_to_num(supports) / (np.nanmax(supports, initial=0) or 1))
     marker = {
         "color": shades(values, scale),
@@ -166,11 +167,15 @@ def network(rules: Any, n: int = 20, by: str | Measure | None = None, color: str
 
 
 def matrix(
-    rules: Any, rows: int = 25, columns: int = 12, by: str | Measure | None = None, color: str | Measure = "lift_norm"
+    rules: Plottable,
+    rows: int = 25,
+    columns: int = 12,
+    by: str | Measure | None = None,
+    color: str | Measure = "lift_norm",
 ) -> Figure:
     """Antecedents by consequents, with a coloured cell for each rule. The sides are those of the top rules by `by`."""
     rows, columns = whole_number("rows", rows), whole_number("columns", columns)
-    leaders, by, words = _strongest(rules, _LEADERS_FOR_A_MATRIX, by)
+    leaders, by, words = strongest(rules, _LEADERS_FOR_A_MATRIX, by)
     lefts, rights, _ = leaders._arrays()
     across = list(dict.fromkeys(rights.tolist()))[:columns]
     down = list(dict.fromkeys(lefts[np.isin(rights, across)].tolist()))[:rows]

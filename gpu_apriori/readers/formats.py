@@ -15,12 +15,14 @@ from typing import Any
 import pyarrow as pa
 
 from ..data.baskets import basket_rows
-from ..data.frame import Frame, show_names
+from ..data.frame import Frame
 from ..data.layouts import read_frame, wanted_columns
+from ..data.names import show_names
 from ..data.numbers import as_flag
-from ..data.options import Options, Reading, listed
+from ..data.options import Options, Reading
+from ..runtime.arguments import listed
 from ..runtime.extras import import_extra
-from .delimited import read_basket_lines
+from .basket_lines import read_basket_lines
 
 
 def read_parquet(source: Path | bytes, options: Options, block_bytes: float) -> Iterator[Reading]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.cells import merge_dictionaries
-from ..data.encoding import RawRows
+from ..data.rows import RawRows
 from ..runtime.arrays import Array, offsets_of
 from ..runtime.arrow import numpy_view
 from ..runtime.threads import in_order

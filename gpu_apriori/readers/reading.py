@@ -7,9 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..data.options import Bins, Options, Reading, listed
+from ..data.options import Bins, Options, Reading
 from ..data.transactions import Transactions
-from ..runtime.arguments import one_of
+from ..runtime.arguments import listed, one_of
 from ..runtime.memory import Budget, parse_size
 from . import formats
 from .delimited import TextOptions, read_delimited

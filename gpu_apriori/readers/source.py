@@ -1,4 +1,4 @@
-"""From a path, a stream or standard input to bytes."""
+"""From a path, a stream or standard input to bytes, and their lines."""
 
 import bz2
 import gzip
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.csv
 
 Source = str | os.PathLike[str] | IO[Any]
 _USUAL_COMPRESSION = 6
@@ -105,3 +106,16 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
     if "\0" in text:
         raise ValueError(f"The file is not {encoding} text: it holds zero bytes. Try encoding='utf-16-le'")
     return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).encode()
+
+
+def start_of_line(text: bytes, line: int) -> int:
+    """Where a line starts, counting from 0."""
+    start = 0
+    for _ in range(line):
+        start = text.find(b"\n", start) + 1 or len(text)
+    return start
+
+
+def blank_lines(text: bytes, count: int) -> bytes:
+    """Empty the first lines, so that the others keep their numbers."""
+    return b"".join([b"\n" * count, memoryview(text)[start_of_line(text, count) :]]) if count else text

@@ -13,9 +13,10 @@ import pyarrow as pa
 
 from ..data.base import ShardedTransactions
 from ..data.cells import encode_column
-from ..data.encoding import Encoded, RawRows, encode
+from ..data.encoding import Encoded, encode
 from ..data.keys import join_rows
 from ..data.options import Reading
+from ..data.rows import RawRows
 from ..data.selection import take_rows
 from ..data.shards import Census, Shards
 from ..runtime.arrays import Array, offsets_of

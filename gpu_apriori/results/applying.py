@@ -18,7 +18,7 @@ class Aligned:
         self.lattice, self.transactions = lattice, as_transactions(data)
         given: Any = self.transactions.encoded
         self.placement = Placement.checked(given, backend, None, lattice.memory_limit)
-        self.encoded, self.codes = align(given, [lattice.labels[code] for code in lattice.code_of_rank.tolist()])
+        self.encoded, self.codes = align(given, lattice.ranked_labels())
         self.item_counts = self.encoded.item_counts[self.codes]
         if not self.item_counts.any() and set(map(str, lattice.labels)) & set(map(str, given.labels)):
             raise ValueError("No item matches, because one side has them as integers and the other as strings")

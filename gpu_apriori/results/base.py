@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from copy import copy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,26 +17,10 @@ from ..runtime.archive import write_archive
 from ..runtime.arrays import Array
 from ..search.lattice import Lattice
 from ..search.spelling import Speller
+from .settings import Settings
 
 PREVIEW_ROWS = 10
 WRITE_BATCH_ROWS = 1 << 17
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How a result was mined.
-
-    Attributes:
-        steps: What has been done to it since, in words.
-        gaps: Why its lattice is not that of all the frequent itemsets: "required", "excluded" or "recounted".
-    """
-
-    min_support: float
-    min_count: int
-    max_len: int | None
-    backend: str
-    steps: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()
 
 
 class Result(ABC):

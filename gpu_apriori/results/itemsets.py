@@ -19,11 +19,11 @@ from ..search.lattice import SMALLER_SEARCH
 from ..search.negative import find_negative_rules
 from ..search.reshaping import with_their_subsets
 from ..search.spelling import Speller
-from ..search.trie import Trie
 from .applying import Aligned
-from .base import WRITE_BATCH_ROWS, Result, Settings
+from .base import WRITE_BATCH_ROWS, Result
 from .rule_sources import RuleSource
-from .rules import Rules, rule_settings
+from .rules import Rules
+from .settings import Settings, rule_settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,9 +35,8 @@ class Itemsets(Result):
 
     def __init__(self, speller: Speller, settings: Settings, chosen: Array | None = None) -> None:
         super().__init__(speller, settings)
-        self._chosen = (
-            None if chosen is None else chosen.astype(np.int32, copy=False)
-        )  # None stands for the whole lattice.
+        # None stands for the whole lattice.
+        self._chosen = None if chosen is None else chosen.astype(np.int32, copy=False)
 
     def __len__(self) -> int:
         return len(self._lattice) - 1 if self._chosen is None else len(self._chosen)
@@ -137,7 +136,7 @@ class Itemsets(Result):
         """The same itemsets in the same order, with their counts on other data, however low."""
         lattice, chosen = self._lattice, self._chosen
         if chosen is None:
-            trie = Trie.of_nodes(lattice.item, lattice.parent, lattice.counts)
+            trie = lattice.as_trie()
         else:
             trie, numbers = with_their_subsets(lattice, chosen)
             chosen = numbers[chosen]
@@ -203,8 +202,7 @@ class Itemsets(Result):
         if {"required", "recounted"} & set(self._settings.gaps):
             raise ValueError("Negative rules need a search of this data with no required item. Constrain a side")
         aligned = Aligned(lattice, data, backend)
-        singles = lattice.trie.nodes.counts[1 : len(lattice.labels) + 1]
-        if len(aligned.transactions) != self.n or not np.array_equal(aligned.item_counts, singles):
+        if len(aligned.transactions) != self.n or not np.array_equal(aligned.item_counts, lattice.item_counts):
             raise ValueError("data must be the transactions that these itemsets were mined from")
         left, right, settings = self._sides(antecedent, consequent, making.max_consequent_len)
         left = replace(left, max_len=left.max_len or max(2, left.min_len, len(left.require)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,12 +12,14 @@ import numpy as np
 
 from ..data.coercion import in_memory
 from ..data.selection import rows_with
+from ..measures.conditions import parse_conditions
 from ..measures.hypergeometric import AT_LEAST, hypergeometric
 from ..measures.measure import Measure
+from ..measures.ranking import best_first, default_measures
 from ..measures.registry import Names, Score, score, scores
 from ..measures.significance import adjust, check_correction
 from ..output import frames
-from ..runtime.arguments import optional_whole_number, share, whole_number
+from ..runtime.arguments import share, whole_number
 from ..runtime.arrays import Array
 from ..search.constraints import Items
 from ..search.genrules import RULE_BYTES, RuleArrays
@@ -27,10 +29,11 @@ from ..search.spelling import Speller
 from ..search.subrules import unite
 from ..search.trie import Trie
 from .applying import Aligned
-from .base import WRITE_BATCH_ROWS, Result, Settings
+from .base import WRITE_BATCH_ROWS, Result
 from .recommendations import suggest
 from .rule_sources import RuleSource, in_batches, joined
-from .scoring import Scorer, best_first, needs_subrules, parse_conditions
+from .scoring import Scorer, needs_subrules
+from .settings import RuleSettings, Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,26 +41,6 @@ if TYPE_CHECKING:
 
 _COUNTED_FOR_A_SUMMARY = 300_000_000
 _FEWER_THAN_BY_CHANCE = Measure("p_value", lambda n, n_x, not_y, b: hypergeometric(AT_LEAST, n, n_x, not_y, b), "none")
-
-
-@dataclass(frozen=True)
-class RuleSettings:
-    """How rules were made from their itemsets."""
-
-    min_confidence: float
-    max_consequent_len: int | None
-    negative: bool = False
-
-
-def rule_settings(min_confidence: Any, max_consequent_len: Any) -> RuleSettings:
-    """The user's thresholds, checked."""
-    confidence = share("min_confidence", min_confidence, zero_allowed=True, above_one="Write 50% as 0.5")
-    return RuleSettings(confidence, optional_whole_number("max_consequent_len", max_consequent_len))
-
-
-def default_measures(negative: bool) -> list[str]:
-    """The measures that a frame has unless others are asked for."""
-    return ["lift", "negative_support", "negative_confidence", "mgk"] if negative else ["lift"]
 
 
 class Rules(Result):
@@ -251,15 +234,21 @@ class Rules(Result):
         """
         from ..plot.report import write_report
 
-        listed, note = self, ""
-        if len(self) > whole_number("max_rows", max_rows):
-            listed = self.top(max_rows, "mgk", ascending=True) if self.negative else self.top(max_rows)
-            how = "lowest M_GK" if self.negative else "highest lift"
-            note = (
-                f"The table has the {max_rows:,} of {len(self):,} rules with the {how}. A CSV file can hold them all."
-            )
-        write_report(self, listed._columns(measures, normalized, strict), note, path)
-        return len(listed)
+        columns = {"measures": measures, "normalized": normalized, "strict": strict}
+        return write_report(path, self, self._lattice, self._facts(), whole_number("max_rows", max_rows), **columns)
+
+    def _facts(self) -> dict[str, str]:
+        return {
+            "Transactions": f"{self.n:,}",
+            "Items": f"{len(self._lattice.vocabulary):,}, of which {len(self._lattice.labels):,} were searched",
+            "Rules": f"{len(self):,}" + (" negative: antecedent ⇒ not consequent" if self.negative else ""),
+            "Minimum support": f"{self.min_support:.6g} ({self.min_count:,} transactions)",
+            "Minimum confidence": f"{self.min_confidence:.6g}",
+            "Most items in a rule": str(self.max_len or "no limit"),
+            "Most items in a consequent": str(self.max_consequent_len or "no limit"),
+            "Back end": self.backend,
+            "Further steps": "; ".join(self._settings.steps) or "none",
+        }
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` opens. The usual suffix is .gpa."""

@@ -1,9 +1,7 @@
 """Measures of rules that are numbers in a lattice."""
 
-import operator
-import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
@@ -11,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..measures.evaluation import evaluate
-from ..measures.registry import Score, score
+from ..measures.registry import Score
 from ..measures.table import Table, parameters
 from ..runtime.arrays import Array, to_host
 from ..runtime.threads import fixed_spans
@@ -20,34 +18,6 @@ from ..search.lattice import Lattice
 from ..search.subrules import best_subrule_confidence
 
 TRIAL_RULES = 1 << 20
-_COMPARISONS = {
-    ">=": operator.ge, "<=": operator.le, "==": operator.eq, "!=": operator.ne,
-    ">": operator.gt, "<": operator.lt, "=": operator.eq,
-}  # fmt: skip
-_CONDITION = re.compile(
-    rf"\s*([^<>=!]+?)\s*({'|'.join(_COMPARISONS)})\s*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf))\s*"
-)
-
-
-class Condition(NamedTuple):
-    """A comparison of a score with a number."""
-
-    name: str
-    score: Score
-    compare: Callable[[Array, float], Array]
-    bound: float
-
-
-def parse_conditions(texts: Sequence[str], strict: bool) -> list[Condition]:
-    """Each comparison in texts such as "lift > 1.2 and sebag_norm >= 0.5"."""
-    conditions = []
-    for text in texts:
-        for clause in re.split(r"\band\b", text) if isinstance(text, str) else [""]:
-            if not (match := _CONDITION.fullmatch(clause)):
-                raise ValueError(f"A condition compares a measure with a number, as in 'lift > 1.2'; got {text!r:.80}")
-            name, comparison, bound = match.groups()
-            conditions.append(Condition(name, score(name, strict=strict), _COMPARISONS[comparison], float(bound)))
-    return conditions
 
 
 def needs_subrules(wanted: Sequence[Score]) -> bool:
@@ -104,12 +74,3 @@ class Scorer(NamedTuple):
             for out, values in zip(outs, on(cupy, start, stop), strict=True):
                 out[start:stop] = values
         return outs
-
-
-def best_first(values: Array, ascending: bool, length: int | None = None) -> Array:
-    """The positions of the first `length` values in sorted order. NaN comes last, and ties keep their order."""
-    keys = values if ascending else -values
-    if length is None or length >= len(keys):
-        return np.argsort(keys, kind="stable")
-    contenders = np.flatnonzero(~(keys > np.partition(keys, length - 1)[length - 1]))
-    return contenders[np.argsort(keys[contenders], kind="stable")[:length]]

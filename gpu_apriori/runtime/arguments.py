@@ -39,3 +39,10 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
     return value
+
+
+def listed(names: Any) -> list[Any]:
+    """None, False, one name or several, as a list."""
+    if names is None or names is False:
+        return []
+    return [names] if isinstance(names, str) or not hasattr(names, "__iter__") else list(names)

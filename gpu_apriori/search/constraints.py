@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..data.labels import Label, known_labels
-from ..data.options import listed
-from ..runtime.arguments import optional_whole_number, whole_number
+from ..runtime.arguments import listed, optional_whole_number, whole_number
 from ..runtime.arrays import Array
 from .lattice import Lattice
 
@@ -89,7 +88,7 @@ class Items:
         by_label = np.where(self.permits(lattice.labels), [label in required for label in lattice.labels], -64)
         weights, tallies = by_label[lattice.code_of_rank].astype(np.int16), np.zeros(len(lattice), np.int16)
         for size in range(1, lattice.depth + 1):
-            level = slice(*lattice.starts[size : size + 2])
+            level = lattice.level(size)
             tallies[level] = tallies.take(lattice.parent[level]) + weights.take(lattice.item[level])
         sizes = lattice.sizes
         return (tallies == len(required)) & (sizes >= min(self.min_len, 99)) & (sizes <= min(self.max_len or 99, 99))

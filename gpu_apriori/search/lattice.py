@@ -76,6 +76,23 @@ class Lattice:
         """The lattice of another trie over the same items."""
         return Lattice(trie, self.labels, self.code_of_rank, self.vocabulary, None, self.memory_limit)
 
+    def as_trie(self) -> Trie:
+        """A trie with a node for each itemset, and nothing folded."""
+        return Trie.of_nodes(self.item, self.parent, self.counts)
+
+    def level(self, size: int) -> slice:
+        """The itemsets of one size."""
+        return slice(*self.starts[size : size + 2])
+
+    def ranked_labels(self) -> list[Label]:
+        """The label of each rank."""
+        return [self.labels[code] for code in self.code_of_rank.tolist()]
+
+    @property
+    def item_counts(self) -> Array:
+        """The count of each rank."""
+        return self.trie.nodes.counts[1 : len(self.labels) + 1]
+
     def budget(self) -> Budget:
         """What the next step on these itemsets may allocate."""
         return Budget(self.memory_limit)

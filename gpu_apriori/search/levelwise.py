@@ -72,10 +72,8 @@ class Search:
 
         make: Callable[[int, int], Level] = extend
         if size == 2:
-            make, spans = (
-                partial(self._frequent_pairs, counter),
-                cut_first_items(counter.prepare(outlook), outlook.joins),
-            )
+            make = partial(self._frequent_pairs, counter)
+            spans = cut_first_items(counter.prepare(outlook), outlook.joins)
         elif size == 3 and (batches := self._plan_triples(counter, outlook)) is not None:
             make, spans = partial(self._frequent_triples, counter), cut_first_items(batches, outlook.joins)
         else:

@@ -43,7 +43,7 @@ def _list_offers(lattice: Lattice, rules: RuleArrays) -> Offers:
     best_below = np.full(len(lattice), _NEVER)
     np.minimum.at(best_below, owner[firsts], offer[firsts])
     for size in range(lattice.depth, 0, -1):
-        level = slice(*lattice.starts[size : size + 2])
+        level = lattice.level(size)
         np.minimum.at(best_below, lattice.parent[level], best_below[level].copy())
     return Offers(offsets_of(np.bincount(owner[firsts], minlength=len(lattice))), offer[firsts], best_below)
 

@@ -72,10 +72,8 @@ class Speller:
         code_at = lattice.code_of_rank.astype(self.dtype).take(lattice.trie.nodes.item) if lattice.depth else members
 
         def spell_level(size: int) -> None:
-            arrays, spans = (
-                (lattice.parent, lattice.origin, code_at),
-                even_spans(starts[size], starts[size + 1], _LEAST_LISTS),
-            )
+            arrays = lattice.parent, lattice.origin, code_at
+            spans = even_spans(starts[size], starts[size + 1], _LEAST_LISTS)
             over_spans(lambda start, stop: _extend_parents(members, self.bases, size, start, stop, *arrays), spans)
 
         for size in range(1, lattice.depth + 1):

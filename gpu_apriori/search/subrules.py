@@ -57,13 +57,8 @@ def _best_below(
     """A depth-first walk down from each rule. `known[x]` is the best confidence at or below x -> `owner[x]`."""
     for rule in order:
         consequent, depth, best = rules.consequents[rule], 0, 0.0
-        antecedent, union, mask, position, place = (
-            np.int64(rules.antecedents[rule]),
-            np.int64(unions[rule]),
-            masks[rule],
-            0,
-            0,
-        )
+        antecedent, union, mask = np.int64(rules.antecedents[rule]), np.int64(unions[rule]), masks[rule]
+        position = place = 0
         while True:
             size = np.int64(sizes[antecedent])
             if place < size and size > 1 and best < 1:

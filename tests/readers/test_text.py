@@ -99,6 +99,22 @@ def test_labels_stay_what_they_were():
     assert read("007 7\n7 8 9\n").items == ["007", "7", "8", "9"]
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "baskets"),
+    [
+        ("product,order\nShell,1\nTotal,1\n", {}, [["Shell", "Total"]]),
+        ("fuel,no\nShell,1\nTotal,2\n", {"transaction": "no", "item": "fuel"}, [["Shell"], ["Total"]]),
+        ("fuel,no,paid\nShell,1,9\nTotal,,9\n", {"transaction": "no", "item": "fuel"}, [["Shell"]]),
+        ("item1,item2\nShell,Esso\nEsso,Shell\nTotal,\n", {}, [["Esso", "Shell"], ["Esso", "Shell"], ["Total"]]),
+        ("a,b\nEsso,oil\nTotal,oil\n", {"layout": "table"}, [["a=Esso", "b=oil"], ["a=Total", "b=oil"]]),
+        ("a,b\nTotal,1\nTotal,1\n", {"layout": "table"}, [["a=Total", "b=1"], ["a=Total", "b=1"]]),
+        ('a;b\nEsso;1\n"Sum:";1 l\n;\n', {"layout": "table"}, [["a=Esso", "b=1"]]),
+    ],
+)
+def test_a_last_row_that_starts_with_total_may_be_data(text, options, baskets):
+    assert baskets_of(read(text, **options)) == baskets
+
+
 def test_joined_files_with_units_and_totals():
     text = "order,item\n-,-\n1,a\n1,b\norder,item\n2,a\nTotal,3\n"
     assert baskets_of(read(text)) == [["a", "b"], ["a"]]

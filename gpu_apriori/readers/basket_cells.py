@@ -1,4 +1,4 @@
-"""A basket a line. A title, a header, an id column or a count column is set aside if it plainly is one, or refused."""
+"""The cells of basket lines. A title, a header, ids or counts are set aside if they plainly are that, or refused."""
 
 import re
 from typing import Any, NoReturn
@@ -7,26 +7,23 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.cells import Cells
-from ..data.encoding import RawRows, row_lengths
-from ..data.frame import find_name
-from ..data.inference import are_numbered, whole_numbers
+from ..data.inference import ENOUGH_ROWS, whole_numbers
 from ..data.item_columns import are_printed_lists, separators_within, split_baskets, split_items
-from ..data.keys import ENOUGH_ROWS, are_items, is_key_name, item_tallies, join_rows, keep_rows, row_totals
-from ..data.options import Options, Reading, listed, split_note
+from ..data.keys import join_rows
+from ..data.names import are_numbered, find_name, is_key_name
+from ..data.options import Options, Reading, split_note
+from ..data.rows import RawRows, are_items, item_tallies, keep_rows, row_lengths, row_totals, rows_between
+from ..runtime.arguments import listed
 from ..runtime.arrays import Array
 from ..runtime.arrow import arrow_texts
-from .dialect import Row, names_columns
+from .dialect import Row
+from .headers import names_columns
 
 _LOOKAHEAD_ROWS = 2000
 
 
-def _head(rows: RawRows, length: int = _LOOKAHEAD_ROWS) -> RawRows:
-    offsets = rows.offsets[: length + 1]
-    return RawRows(offsets, rows.codes[: offsets[-1]], rows.values)
-
-
-def _from_row(rows: RawRows, start: int) -> RawRows:
-    return RawRows(rows.offsets[start:] - rows.offsets[start], rows.codes[rows.offsets[start] :], rows.values)
+def _head(rows: RawRows) -> RawRows:
+    return rows_between(rows, 0, _LOOKAHEAD_ROWS)
 
 
 def _cells_of(rows: RawRows, row: int) -> list[str]:
@@ -45,7 +42,7 @@ def _title_rows(rows: RawRows, filled: Array) -> int:
     if len(gaps) != 1 or gaps[0] >= min(10, len(occupied) // 3):
         return 0
     start = int(occupied[gaps[0] + 1])
-    return 0 if row_totals(_head(rows, start), _recurring(rows)).any() else start
+    return 0 if row_totals(rows_between(rows, 0, start), _recurring(rows)).any() else start
 
 
 def _header_rows(rows: RawRows, names: list[str], positions: bool) -> int:
@@ -141,16 +138,16 @@ def read_baskets(rows: RawRows, options: Options, header: bool | None, fimi: boo
     filled &= row_lengths(rows) > 0
     notes = []
     if header is not False and (title := _title_rows(rows, filled)):
-        rows, filled = _from_row(rows, title), filled[title:]
+        rows, filled = rows_between(rows, title), filled[title:]
         notes.append("skipped a title")
     last = len(filled) - int(filled[::-1].argmax())
-    rows = _head(rows, last) if filled[:last].all() else keep_rows(rows, filled)
+    rows = rows_between(rows, 0, last) if filled[:last].all() else keep_rows(rows, filled)
     names = _cells_of(rows, 0)
     if header is None:
         by_name = any(not str(name).isdecimal() for name in options.named)
         header = by_name or bool(_header_rows(rows, names, not fimi))
         notes.append("skipped a header" if header else "")
-    rows, names = (_from_row(rows, 1), names) if header else (rows, [])
+    rows, names = (rows_between(rows, 1), names) if header else (rows, [])
 
     keys, dropped = _positions(options.transaction, names), _positions(options.ignore, names)
     while not resumed and options.transaction is not False and len(rows.codes):
