@@ -1,6 +1,5 @@
 """The two counting kernels on a wide level, against what the device does with operands that never leave registers."""
 
-import time
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,7 @@ from gpu_apriori.counters.matrices import whole_rows
 from gpu_apriori.counters.pairs import all_pairs
 from gpu_apriori_kernels.cuda import cuda, int32, mma_and_popc
 
-from .measure import table_head, table_row
+from .measure import seconds, table_head, table_row
 
 BLOCKS, THREADS, ROUNDS = 8192, 256, 4096
 ROWS, WORDS = 1024, 1 << 18
@@ -34,13 +33,9 @@ def product_ceiling(words, out):
     out[cuda.grid(1)] = one[0] + two[1] + three[2] + four[3]
 
 
-def seconds(function, *arguments):
-    for _ in range(2):  # The first run compiles.
-        cuda.synchronize()
-        start = time.perf_counter()
-        function(*arguments)
-        cuda.synchronize()
-    return time.perf_counter() - start
+def device_seconds(function, *arguments):
+    function(*arguments)  # The first run compiles.
+    return seconds(lambda: (function(*arguments), cuda.synchronize()), prepare=lambda: cuda.synchronize() or ())
 
 
 def main():
@@ -53,8 +48,8 @@ def main():
         kernels["tensor cores"] = product_ceiling, 16 * 8 * 4 // 32, multiply
     table_head("kernel", "words a second", "ceiling", "share")
     for name, (ceiling, words_a_lane, count) in kernels.items():
-        most = BLOCKS * THREADS * ROUNDS * words_a_lane / seconds(ceiling[BLOCKS, THREADS], bits, out)
-        rate = len(rows.extensions) * WORDS / seconds(count, bits, rows)
+        most = BLOCKS * THREADS * ROUNDS * words_a_lane / device_seconds(ceiling[BLOCKS, THREADS], bits, out)
+        rate = len(rows.extensions) * WORDS / device_seconds(count, bits, rows)
         table_row(name, f"{rate:.3g}", f"{most:.3g}", f"{rate / most:.0%}")
 
 

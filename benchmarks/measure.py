@@ -1,4 +1,4 @@
-"""Times a job and its peak memory in a process of its own. Linux only."""
+"""Times a job, with its peak memory in a process of its own, and prints tables. Linux only."""
 
 import gc
 import multiprocessing
@@ -25,7 +25,7 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The best time, and the most memory above that of the input. `failure` says why there are none."""
+    """The best time, and the most memory above that of the input. `failure` says why there is no time."""
 
     seconds: float = float("inf")
     peak_bytes: int = 0
@@ -33,8 +33,8 @@ class Outcome(NamedTuple):
     failure: str = ""
 
 
-def _status_bytes(field):
-    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+def _status_bytes(field, process="self"):
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1])
 
 
 def _work(pipe, make_job, arguments, cap_memory):
@@ -49,7 +49,7 @@ def _work(pipe, make_job, arguments, cap_memory):
         gc.disable()  # Collections would slow the peers whose results are Python objects.
         Path("/proc/self/clear_refs").write_text("5")
         before, times = _status_bytes("VmRSS"), []
-        pipe.send("ready")
+        pipe.send(before)
         while len(times) < MOST_REPEATS and (sum(times) < ENOUGH_SECONDS or (len(times) < 2 and times[0] < 10)):
             start = time.perf_counter()
             result = job.run(job.input)
@@ -71,9 +71,11 @@ def measure(make_job, *arguments, timeout=600.0, cap_memory=False):
     process.start()
     theirs.close()
     try:
-        while isinstance(message := ours.recv(), str):
-            if message == "ready" and not ours.poll(timeout):
-                return Outcome(failure=f"over {timeout:.3g} s")
+        while not isinstance(message := ours.recv(), Outcome):
+            if message != "ran" and not ours.poll(timeout):
+                return Outcome(
+                    peak_bytes=_status_bytes("VmHWM", process.pid) - message, failure=f"over {timeout:.3g} s"
+                )
         return message
     except EOFError:
         return Outcome(failure="crashed")

@@ -29,7 +29,11 @@ def best_of(peer, workload, cells, arguments, timeout):
             outcomes.append(
                 measure(contestants.job, peer, variant, kind, *arguments, timeout=patience, cap_memory=True)
             )
-    return min(outcomes, key=lambda outcome: outcome.seconds, default=Outcome(failure="input too large"))
+    return min(
+        outcomes,
+        key=lambda each: (each.seconds, not each.peak_bytes, each.peak_bytes),
+        default=Outcome(failure="input too large"),
+    )
 
 
 def race(workload, entrants, peers, timeout):
@@ -44,6 +48,16 @@ def race(workload, entrants, peers, timeout):
     if len({outcome.answer for outcome in ours.values()}) != 1 or any(outcome.failure for outcome in ours.values()):
         raise SystemExit(f"Our own runs fail or disagree on {workload.title}: {ours}")
     return ours, theirs
+
+
+def compare(ours, peers, timeout):
+    """Our time and memory against the best of `peers`. If all that ran timed out, their figures are lower bounds."""
+    finished = [each for each in peers if not each.failure]
+    if not (rivals := finished or [each for each in peers if each.failure.startswith("over")]):
+        return 0, ["-"] * len(ours), "-"
+    fastest, over = min(timeout, *(each.seconds for each in rivals)), "" if finished else "over "
+    leads = [f"{over}{fastest / each.seconds:.1f}x" for each in ours]
+    return fastest, leads, f"{over}{min(each.peak_bytes for each in rivals) / 1e6:.0f}"
 
 
 def main():
@@ -63,12 +77,8 @@ def main():
     leads = []
     for workload in (each for each in SUITES[options.suite] if options.only in each.title):
         ours, theirs = race(workload, entrants, peers, options.timeout)
-        first, finished = ours[options.backends[0]], [each for each in theirs.values() if not each.failure]
-        fastest = min((each.seconds for each in finished), default=options.timeout)
-        lead = [f"{'' if finished else 'over '}{fastest / each.seconds:.1f}x" for each in (first, ours["from lists"])]
-        if not finished and not any(each.failure.startswith("over") for each in theirs.values()):
-            lead, fastest = ["-", "-"], 0
-        leanest = f"{min(each.peak_bytes for each in finished) / 1e6:.0f}" if finished else "-"
+        first = ours[options.backends[0]]
+        fastest, lead, leanest = compare([first, ours["from lists"]], theirs.values(), options.timeout)
         times = [
             seconds_text(each) + ("" if each.failure or each.answer == first.answer else f" (found {each.answer[0]:,})")
             for each in [*ours.values(), *theirs.values()]
@@ -76,7 +86,7 @@ def main():
         table_row(workload.title, f"{first.answer[0]:,}", *times, *lead, f"{first.peak_bytes / 1e6:.0f} / {leanest}")
         if fastest >= 0.05:
             leads.append((fastest / first.seconds, fastest / ours["from lists"].seconds))
-        if options.json and finished:
+        if options.json and not all(each.failure for each in theirs.values()):
             with options.json.open("a") as log:
                 print(json.dumps({"workload": workload.title, "ours": first.seconds, "peer": fastest}), file=log)
     if leads and peers:

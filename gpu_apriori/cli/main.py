@@ -13,7 +13,7 @@ import typer
 
 import gpu_apriori as ga
 
-from .options import Condensing, Mining, Output, Reading, RuleMaking, Scoring, with_groups
+from .options import Condensing, Input, Mining, Output, RuleMaking, Scoring, with_groups
 
 app = typer.Typer(
     help="Find frequent itemsets and association rules.",
@@ -25,11 +25,11 @@ app = typer.Typer(
 _RESOURCES = ExitStack()
 
 
-def _read_here(reading: Reading, memory_limit: str | None) -> Any:
+def _read_here(reading: Input, memory_limit: str | None) -> Any:
     return ga.read_transactions(**reading.arguments(), memory_limit=memory_limit)
 
 
-def _read_onto_cluster(reading: Reading, memory_limit: str | None) -> Any:
+def _read_onto_cluster(reading: Input, memory_limit: str | None) -> Any:
     """The file is encoded here, so the workers need no access to it, and its shards are sent to them once."""
     from ..data.dask_data import send_to_cluster
     from ..runtime.extras import import_extra
@@ -39,7 +39,7 @@ def _read_onto_cluster(reading: Reading, memory_limit: str | None) -> Any:
     return send_to_cluster(_read_here(reading, memory_limit), sum(client.nthreads().values()))
 
 
-def _read(reading: Reading, memory_limit: str | None = None) -> Any:
+def _read(reading: Input, memory_limit: str | None = None) -> Any:
     from ..runtime.progress import progress
     from .display import remark
 
@@ -49,7 +49,7 @@ def _read(reading: Reading, memory_limit: str | None = None) -> Any:
     return transactions
 
 
-def _check(reading: Reading, mining: Mining, output: Output, *more_formats: str) -> None:
+def _check(reading: Input, mining: Mining, output: Output, *more_formats: str) -> None:
     """Mistakes that need no data are reported before the wait for it."""
     from ..counters.choice import check_backend
     from ..output.writers import format_of
@@ -113,7 +113,7 @@ def _find_rules(transactions: Any, mining: Mining, condensing: Condensing, makin
 @app.command()
 @with_groups
 def rules(
-    reading: Reading, mining: Mining, condensing: Condensing, making: RuleMaking, scoring: Scoring, output: Output
+    reading: Input, mining: Mining, condensing: Condensing, making: RuleMaking, scoring: Scoring, output: Output
 ) -> None:
     """Find association rules."""
     from ..measures.conditions import parse_conditions
@@ -145,7 +145,7 @@ def rules(
 
 @app.command()
 @with_groups
-def itemsets(reading: Reading, mining: Mining, condensing: Condensing, output: Output) -> None:
+def itemsets(reading: Input, mining: Mining, condensing: Condensing, output: Output) -> None:
     """Find frequent itemsets."""
     _check(reading, mining, output)
     _deliver(
@@ -155,7 +155,7 @@ def itemsets(reading: Reading, mining: Mining, condensing: Condensing, output: O
 
 @app.command()
 @with_groups
-def describe(reading: Reading) -> None:
+def describe(reading: Input) -> None:
     """Show a file's size, density, basket lengths and commonest items."""
     print(_read(reading).describe())
 

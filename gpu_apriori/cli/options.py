@@ -21,7 +21,7 @@ def _parse_bins(text: str) -> tuple[Any, int | list[float]]:
 
 
 @dataclass
-class Reading:
+class Input:
     source: Annotated[str, Argument(metavar="FILE", help="The transactions, or - for standard input.")]
     layout: Annotated[str | None, Option(help="baskets, long, onehot or table.")] = None
     transaction: Annotated[list[str] | None, Option(help="The column of the transaction key. Repeat for more.")] = None
@@ -133,7 +133,7 @@ class Output:
     ] = 20
 
 
-OPTION_NAMES = {field.name for group in (Reading, Mining, RuleMaking, Scoring, Output) for field in fields(group)}
+OPTION_NAMES = {field.name for group in (Input, Mining, RuleMaking, Scoring, Output) for field in fields(group)}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -47,6 +47,11 @@ for plan in ("whole", "kept projection"):
     check_plan(CudaCounter, plan, long, 10)
 
 
+# A tidy matrix is mined with no copy, so its codes reach the device as int32.
+matrix = np.random.default_rng(0).random((70, 5)) < 0.6
+assert ga.apriori(matrix, 0.1, backend="cuda").to_pandas().equals(ga.apriori(matrix, 0.1).to_pandas())
+
+
 def model_of_the_tensor_cores(top, bottom, column, counts):
     """mma.m16n8k256, with its operands spread over a warp's lanes as the PTX manual says."""
     lane = threading.current_thread().threadIdx.x
