@@ -1,5 +1,6 @@
-"""Brute force, in sets and exact fractions. It shares nothing with the engine."""
+"""Brute force, in sets and exact fractions. It shares nothing with the engine. Also, results in the same form."""
 
+import gzip
 import random
 from collections import Counter
 from fractions import Fraction
@@ -96,3 +97,9 @@ def meets(items, constraint):
 def best_subrule(baskets, antecedent, consequent):
     smaller = subsets(antecedent, most=len(antecedent) - 1)
     return max((Fraction(count(baskets, each | consequent), count(baskets, each)) for each in smaller), default=0)
+
+
+def listed_itemsets(path):
+    """The itemsets in another miner's output, whose lines are such as "1 5 (20)"."""
+    with gzip.open(path, "rt") as lines:
+        return {frozenset(map(int, items)): int(count[1:-1]) for *items, count in map(str.split, lines)}

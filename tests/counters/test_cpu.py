@@ -12,7 +12,7 @@ import gpu_apriori as ga
 from gpu_apriori.counters import cpu, rowwise
 from gpu_apriori.counters.cpu import CpuCounter
 from gpu_apriori.counters.merging import merged_matrices
-from gpu_apriori_kernels import intrinsics, jit
+from gpu_apriori_kernels import intrinsics, jit, lanes
 from tests import oracle
 from tests.counters.plans import PLANS, check_plan, following
 
@@ -99,13 +99,35 @@ def test_the_portable_bit_gather():
     ],
 )
 def test_the_popcount_loop_is_vectorised(triple, cpu, instruction):
+    def count(bits, words):
+        return intrinsics.count_common_bits(bits, 0, bits, words, words)
+
+    assert re.search(instruction, assembly(count, "(uint64[::1], int64)", triple, cpu))
+
+
+@pytest.mark.parametrize(
+    ("triple", "cpu", "instruction"),
+    [
+        ("x86_64-unknown-linux-gnu", "haswell", r"vpminsd.*ymm"),
+        ("aarch64-unknown-linux-gnu", "neoverse-n1", r"smin\s+v\d+\.4s"),
+    ],
+)
+def test_lanes_are_vectors(triple, cpu, instruction):
+    def use_lanes(cells, row, value):
+        lanes.store_cells(cells, 0, row, 0, value, value)
+        intrinsics.keep_rolled()
+        return intrinsics.lowest_bit(lanes.lanes_above(row, value, value))
+
+    assert re.search(instruction, assembly(use_lanes, "(int32[::1], int32[::1], int32)", triple, cpu))
+
+
+def assembly(function, signature, triple, cpu):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     try:
         machine = llvm.Target.from_triple(triple).create_target_machine(cpu=cpu)
     except RuntimeError:
         pytest.skip(f"this LLVM cannot compile for {triple}")
-    count = jit.inlined(lambda bits, words: intrinsics.count_common_bits(bits, 0, bits, words, words))
-    count.compile("(uint64[::1], int64)")
-    code = re.sub(r"(?m)^target .*", "", count.inspect_llvm(count.signatures[0]))
-    assert re.search(instruction, machine.emit_assembly(llvm.parse_assembly(code)))
+    (compiled := jit.inlined(function)).compile(signature)
+    code = re.sub(r"(?m)^target .*", "", compiled.inspect_llvm(compiled.signatures[0]))
+    return machine.emit_assembly(llvm.parse_assembly(code))

@@ -165,3 +165,15 @@ def test_a_sparse_matrix_is_shared_only_if_it_is_tidy(indices, indptr, shared):
 def test_a_malformed_sparse_matrix_is_refused(indices, indptr):
     with pytest.raises(ValueError, match="malformed"):
         ga.apriori(scipy.sparse.csr_matrix(([True, True], indices, indptr), shape=(2, 3)), 0.5)
+
+
+def test_describe():
+    description = ga.Transactions.from_baskets([["a", "b", "c"], ["b"], [], ["b", "c"]]).describe(top=2)
+    assert (description.n, description.n_items, description.density) == (4, 3, 0.5)
+    assert (description.lengths["mean"], description.lengths["max"], description.commonest) == (
+        1.5,
+        3,
+        {"b": 3, "c": 2},
+    )
+    assert "b  3   75.00%" in repr(description)
+    assert "0 transactions" in repr(ga.Transactions.from_baskets([]).describe())

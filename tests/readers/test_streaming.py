@@ -10,7 +10,7 @@ import pytest
 
 import gpu_apriori as ga
 from gpu_apriori.readers import reading
-from tests.data.test_layouts import dataset, layouts, write
+from tests.data.samples import dataset, layouts, write
 
 BASKETS = dataset(0) * 12
 

@@ -5,7 +5,7 @@ import pytest
 
 import gpu_apriori as ga
 from tests import oracle
-from tests.search.test_outside_answers import listed_itemsets
+from tests.oracle import listed_itemsets
 
 
 def condensed(frequent, n):

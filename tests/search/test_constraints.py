@@ -86,15 +86,3 @@ def test_items_are_checked_against_the_data():
         itemsets.rules(consequent="whole mlik")
     with pytest.raises(ValueError, match="both required and excluded"):
         ga.Items(require="a", exclude="a")
-
-
-def test_describe():
-    description = ga.Transactions.from_baskets([["a", "b", "c"], ["b"], [], ["b", "c"]]).describe(top=2)
-    assert (description.n, description.n_items, description.density) == (4, 3, 0.5)
-    assert (description.lengths["mean"], description.lengths["max"], description.commonest) == (
-        1.5,
-        3,
-        {"b": 3, "c": 2},
-    )
-    assert "b  3   75.00%" in repr(description)
-    assert "0 transactions" in repr(ga.Transactions.from_baskets([]).describe())

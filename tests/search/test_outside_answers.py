@@ -1,10 +1,9 @@
-import gzip
-
 import pandas as pd
 import pytest
 
 import gpu_apriori as ga
 from tests import oracle
+from tests.oracle import listed_itemsets
 
 
 @pytest.mark.parametrize("name", ["chess", "mushroom", "retail", "T10I4D100K", "connect"])
@@ -14,11 +13,6 @@ def test_frequent_counts(data, fimi, name):
     for row in rows.itertuples():
         found = ga.apriori(fimi(name), row.minsup_pct / 100)
         assert (found.min_count, len(found)) == (row.min_count, row.frequent)
-
-
-def listed_itemsets(path):
-    with gzip.open(path, "rt") as lines:
-        return {frozenset(map(int, items)): int(count[1:-1]) for *items, count in map(str.split, lines)}
 
 
 @pytest.mark.parametrize("backend", ["cpu", "numpy"])
