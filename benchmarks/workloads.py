@@ -95,7 +95,7 @@ SUITES = {
         *(fimi("chess", support) for support in (0.62, 0.48)),
         *(fimi("mushroom", support) for support in (0.14, 0.04)),
         *(fimi("connect", support) for support in (0.84, 0.68)),
-        *(fimi("retail", support) for support in (0.0005, 0.00009)),
+        *(fimi("retail", support) for support in (0.0005, 0.00007)),
         *(fimi("T10I4D100K", support) for support in (0.002, 0.00007)),
         *(fimi("BMS-WebView-1", support) for support in (0.00075, 0.00057)),
         Workload("Online Retail", online_retail, 0.0022),
@@ -104,7 +104,7 @@ SUITES = {
     ],
     "shapes": [
         clicks(600_000, 30_000, 9, 0.002, seed=34),
-        clicks(400_000, 300_000, 4, 0.0002, seed=35),
+        clicks(400_000, 300_000, 4, 0.0015, seed=35),
         coins(200, 5000, 0.25, 0.14, seed=36),
         coins(1_500_000, 18, 0.45, 0.015, seed=37),
         coins(800, 120, 0.2, 0.012, seed=38, copies=500),

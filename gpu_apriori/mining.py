@@ -91,7 +91,7 @@ class _Job:
         data, constraint = self.data, self.constraint
         items = rank_items(data.item_counts * constraint.permits(data.labels), min_count)
         required = codes_of(data, constraint.require) if constraint.require else items[:0]
-        if not np.isin(required, items).all():
+        if len(required) and not np.isin(required, items).all():
             lattice, backend = self._search(data, items[:0], min_count, None)
         elif len(required) and constraint.max_len != 1 and isinstance(data, Encoded):
             rarest = int(required[data.item_counts[required].argmin()])
