@@ -11,6 +11,8 @@ from .loading import write_file
 from .measure import seconds, table_head, table_row
 from .workloads import public
 
+_LAYOUT_FLAGS = {"fimi": [], "baskets": ["--layout=baskets"], "long": ["--transaction=order", "--item=item"]}
+
 
 def main():
     command = Path(sys.executable).with_name("gpu-apriori")
@@ -22,7 +24,7 @@ def main():
         table_row("`gpu-apriori --help`", f"{seconds(partial(run, [command, '--help']), repeats=5):.2f}")
         table_row("Groceries to rules, first run ever", f"{seconds(partial(run, job), repeats=1):.1f}")
         table_row("Groceries to rules", f"{seconds(partial(run, job), repeats=5):.2f}")
-        for layout, flags in (("fimi", []), ("baskets", []), ("long", ["--transaction=order", "--item=item"])):
+        for layout, flags in _LAYOUT_FLAGS.items():
             write_file(path := Path(folder, "large.dat" if layout == "fimi" else "large.csv"), 10**7, layout)
             large = partial(run, [command, "itemsets", path, *flags, "--min-support=0.0005", *job[-2:]])
             large()

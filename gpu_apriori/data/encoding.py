@@ -10,7 +10,7 @@ from gpu_apriori_kernels.jit import compiled
 
 from ..runtime.arrays import Array, code_dtype
 from ..runtime.threads import even_spans, over_spans, weighted_spans
-from .labels import Label, as_labels, in_label_order
+from .labels import Label, as_labels, label_order
 from .rows import RawRows, as_int32, offsets_array
 
 _LEAST_ENTRIES = 1 << 18
@@ -96,12 +96,8 @@ def encode(rows: RawRows) -> Encoded:
     offsets, raw = _offsets_and_codes(rows)
     used = np.zeros(len(rows.values), np.bool_)
     over_spans(lambda start, stop: _mark_used(raw[start:stop], used), even_spans(0, len(raw), 4 * _LEAST_ENTRIES))
-    found = as_labels(list(compress(rows.values, used.tolist())))
-    labels = in_label_order(label for label in dict.fromkeys(found) if label is not None)
-    code_of: dict[Label | None, int] = dict(zip(labels, range(len(labels)), strict=True))
-    code_of[None] = -1
     new_code = np.zeros(len(used), np.int32)
-    new_code[used] = list(map(code_of.__getitem__, found))
+    labels, new_code[used] = label_order(as_labels(list(compress(rows.values, used.tolist()))))
 
     ends = np.zeros(len(offsets), np.int64)
     lengths = ends[1:]

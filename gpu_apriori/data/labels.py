@@ -4,6 +4,7 @@ import difflib
 import math
 import sys
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,18 @@ def in_label_order(labels: Iterable[Label]) -> list[Label]:
     except TypeError:
         ordered.sort(key=lambda label: (isinstance(label, str), label))
     return ordered
+
+
+def label_order(found: list[Label | None]) -> tuple[list[Label], Any]:
+    """The distinct labels in order, and the place among them of each that was found, or -1 for None."""
+    if set(map(type, found)) == {int}:
+        with suppress(OverflowError):  # NumPy sorts a catalogue of ids several times sooner.
+            numbers, places = np.unique(np.array(found, np.int64), return_inverse=True)
+            return numbers.tolist(), places
+    labels = in_label_order(label for label in dict.fromkeys(found) if label is not None)
+    place_of: dict[Label | None, int] = dict(zip(labels, range(len(labels)), strict=True))
+    place_of[None] = -1
+    return labels, list(map(place_of.__getitem__, found))
 
 
 def known_labels(items: Collection[Any], vocabulary: list[Label]) -> list[Label]:
