@@ -16,7 +16,7 @@ import pyarrow.csv
 from ..data.frame import Frame
 from ..data.keys import MissingKeyError
 from ..data.layouts import TOTALS_NOTE, read_frame, wanted_columns
-from ..data.names import is_item_name, is_totals_name, matching_names, show_names
+from ..data.names import is_item_name, is_key_name, is_totals_name, matching_names, show_names
 from ..data.options import Options, Reading
 from ..runtime.arguments import listed
 from .dialect import Row, sample_rows
@@ -32,14 +32,14 @@ class _Columns(NamedTuple):
     Attributes:
         wanted: The names that are read.
         header_line: The header as it is written, which files that were joined end to end repeat.
-        items_first: Whether the first column holds items, of which one might be called Total.
+        first_holds: "items", of which one might be called Total; "keys"; or "values".
     """
 
     separator: str
     names: list[str]
     wanted: list[str]
     header_line: bytes
-    items_first: bool
+    first_holds: str
 
 
 def _numbered_rows(text: bytes, skipped: int, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -72,16 +72,19 @@ def _parse(text: bytes, skipped: int, columns: _Columns) -> pa.Table:
 
 
 def _start_of_totals(text: bytes, columns: _Columns) -> int | None:
-    """Where the last row starts, if it has nothing but amounts, beside a name for their sum that starts no other."""
+    """Where the last row starts, if it starts with a name for a sum, as no other does, and is unlike data."""
     tail = text[-(1 << 16) :]
     before, newline, line = tail.rstrip().rpartition(b"\n")
     if not newline or not (rows := sample_rows([line.decode()], columns.separator)):
         return None
     (name, *others), start = rows[0].cells, len(text) - len(tail) + len(before)
-    if not is_totals_name(name) or not all(re.search(r"\d", cell) for cell in others if cell):
-        return None
-    cells = dict(zip(columns.names, rows[0].cells, strict=False))
-    if columns.items_first and (not any(others) or all(map(cells.get, columns.wanted))):
+    amounts = [bool(re.search(r"\d", cell)) for cell in others if cell]
+    if columns.first_holds == "items":
+        cells = dict(zip(columns.names, rows[0].cells, strict=False))
+        unlike_data = any(amounts) and not all(map(cells.get, columns.wanted))
+    else:
+        unlike_data = columns.first_holds == "keys" or all(amounts) or (any(amounts) and "" in others)
+    if not (is_totals_name(name) and unlike_data):
         return None
     opening = b"\n" + b"".join(line.partition(columns.separator.encode())[:2])
     return start if text.find(opening, 0, start) < 0 else None
@@ -136,10 +139,14 @@ def _by_position(options: Options, names: list[str]) -> Options:
     return replace(options, **{name: resolve(getattr(options, name)) for name in ("transaction", "item", "ignore")})
 
 
-def _holds_items(name: str, options: Options) -> bool:
-    """Whether a column's cells are items as they stand."""
-    chosen = any(matching_names(each, [name]) for each in listed(options.item))
-    return options.layout not in ("onehot", "table") and (chosen or is_item_name(name.rstrip(" _0123456789")))
+def _role_of(name: str, options: Options) -> str:
+    """What a column holds, as far as its name and the options tell."""
+    chosen, key = (
+        any(matching_names(each, [name]) for each in listed(given)) for given in (options.item, options.transaction)
+    )
+    if options.layout not in ("onehot", "table") and not key and (chosen or is_item_name(name.rstrip(" _0123456789"))):
+        return "items"
+    return "keys" if key or is_key_name(name) else "values"
 
 
 def read_table(text: bytes, separator: str, rows: list[Row], header: Row | None, options: Options) -> Reading:
@@ -168,7 +175,7 @@ def read_table(text: bytes, separator: str, rows: list[Row], header: Row | None,
     if separator == "," and options.decimal is None and not any("," in cell for row in body for cell in row.cells):
         options = replace(options, decimal=".")
 
-    columns = _Columns(separator, names, wanted, header_line, _holds_items(names[0], options))
+    columns = _Columns(separator, names, wanted, header_line, _role_of(names[0], options))
     reading = _read_block(text, skipped, columns, options)
     if reading.layout == "onehot" and reading.ids is None and any("" in row.cells[: len(wanted)] for row in body):
         _refuse_an_empty_row(text, skipped, separator)

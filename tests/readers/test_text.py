@@ -106,6 +106,8 @@ def test_labels_stay_what_they_were():
         ("fuel,no\nShell,1\nTotal,2\n", {"transaction": "no", "item": "fuel"}, [["Shell"], ["Total"]]),
         ("fuel,no,paid\nShell,1,9\nTotal,,9\n", {"transaction": "no", "item": "fuel"}, [["Shell"]]),
         ("item1,item2\nShell,Esso\nEsso,Shell\nTotal,\n", {}, [["Esso", "Shell"], ["Esso", "Shell"], ["Total"]]),
+        ("no,fuel,paid\n1,Shell,9\nTotal,all fuels,9\n", {"transaction": "no", "item": "fuel"}, [["Shell"]]),
+        ("a,b,c,d\nEsso,oil,EUR,9\nTotal,,EUR,9\n", {"layout": "table", "item": ["a", "b"]}, [["a=Esso", "b=oil"]]),
         ("a,b\nEsso,oil\nTotal,oil\n", {"layout": "table"}, [["a=Esso", "b=oil"], ["a=Total", "b=oil"]]),
         ("a,b\nTotal,1\nTotal,1\n", {"layout": "table"}, [["a=Total", "b=1"], ["a=Total", "b=1"]]),
         ('a;b\nEsso;1\n"Sum:";1 l\n;\n', {"layout": "table"}, [["a=Esso", "b=1"]]),
