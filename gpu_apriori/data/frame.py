@@ -12,12 +12,11 @@ from ..runtime.arrow import arrow_texts
 from ..runtime.threads import in_order
 from .baskets import basket_rows
 from .cells import Cells, encode_column, is_list
-from .onehot import is_sparse
 
 
 def is_frame(data: Any) -> bool:
     """Whether this is a frame or a column of pandas, Polars, Arrow, cuDF or another library that Narwhals knows."""
-    if isinstance(data, list | tuple | np.ndarray) or is_sparse(data):  # Narwhals takes a while to say no.
+    if isinstance(data, list | tuple | np.ndarray):
         return False
     wrapped = nw.from_native(data, pass_through=True, allow_series=True)
     return isinstance(wrapped, nw.DataFrame | nw.LazyFrame | nw.Series) or isinstance(data, pa.Array | pa.RecordBatch)

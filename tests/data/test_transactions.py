@@ -93,6 +93,11 @@ def test_cupy_arrays_are_one_hot_data(cupy, order, dtype):
     assert ga.apriori(on_device, 0.05).to_pandas().equals(ga.apriori(matrix, 0.05).to_pandas())
 
 
+def test_a_column_may_be_named_like_a_method_of_sparse_matrices():
+    frame = pd.DataFrame({"tocsr": [True, True], "tea": [True, False]})
+    assert oracle.found_itemsets(ga.apriori(frame, 1)) == {frozenset(["tocsr"]): 2}
+
+
 def test_stored_zeros_are_absent():
     matrix = scipy.sparse.csr_array(([1, 0, -1, 2], [0, 1, 0, 1], [0, 2, 4]))
     assert baskets_of(ga.Transactions.from_onehot(matrix, items=["a", "b"])) == [["a"], ["b"]]
