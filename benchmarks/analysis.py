@@ -6,9 +6,8 @@ from functools import partial
 import pandas as pd
 
 import gpu_apriori as ga
-from benchmarks.measure import seconds
 
-from .measure import table_head, table_row
+from .measure import seconds, table_head, table_row
 from .workloads import as_matrix, fimi, public
 
 

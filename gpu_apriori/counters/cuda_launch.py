@@ -105,9 +105,8 @@ def product_advantage(device: int) -> float:
 
 def count_rows(bits: Any, rows: Rows, device: int) -> Array:
     """Count with whichever kernel is faster for these candidates. `device` must be the current one."""
-    wide = rows.prefixes.shape[1] == 1 and _words_counted(rows) >= LEAST_PRODUCT_WORDS
-    if wide and _cells_multiplied(rows, tiles := product_tiles(rows)) < product_advantage(device) * _words_counted(
-        rows
-    ):
-        return count_by_product(bits, rows, tiles)
+    if rows.prefixes.shape[1] == 1 and (words := _words_counted(rows)) >= LEAST_PRODUCT_WORDS:
+        tiles = product_tiles(rows)
+        if _cells_multiplied(rows, tiles) < product_advantage(device) * words:
+            return count_by_product(bits, rows, tiles)
     return count_by_popcount(bits, rows)

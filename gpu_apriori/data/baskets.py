@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.threads import weighted_spans
+from ..runtime.threads import spans_of_weight
 from .labels import as_labels
 from .objects import Numbering, Types, measure_rows, number_items
 from .rows import RawRows
@@ -42,7 +42,7 @@ def basket_rows(baskets: Any) -> RawRows:
         np.zeros((1 << min(most, (len(codes) // 8).bit_length()), 2), np.int64) for most in (18, 20)
     )
     numbering = Numbering(id(code_of), id(code_of_flag), by_address, by_value, np.empty(1, np.intc))
-    for start, stop in weighted_spans(offsets, _ITEMS_BETWEEN_INTERRUPTS):
+    for start, stop in spans_of_weight(offsets, _ITEMS_BETWEEN_INTERRUPTS):
         if (reached := number_items(id(rows), start, stop, Types(), numbering, offsets, codes)) < stop:
             as_labels([item for item in rows[reached] if not isinstance(item, Hashable)])  # Names one that has no hash.
             raise ValueError(f"Basket {reached} changed while it was being read, or holds an item with no hash")

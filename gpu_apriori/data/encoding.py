@@ -88,7 +88,7 @@ def encode_sharing(rows: RawRows) -> Encoded:
     parts = over_spans(tally, weighted_spans(offsets, max(_LEAST_ENTRIES, len(rows.values))))
     counts = sum((tallies for _, tallies in parts), np.zeros(len(rows.values), np.int64))
     unchanged = all(rising for rising, _ in parts) and counts.all()
-    return Encoded(offsets, codes, rows.values, counts) if unchanged else encode(rows)
+    return Encoded(offsets, codes, rows.values, counts) if unchanged else encode(RawRows(offsets, codes, rows.values))
 
 
 def encode(rows: RawRows) -> Encoded:

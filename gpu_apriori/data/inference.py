@@ -14,6 +14,9 @@ from .names import are_numbered, is_item_name, is_key_name, is_totals_name, is_u
 from .numbers import is_present
 from .onehot_columns import is_binary
 
+ENOUGH_ROWS = 20
+"""In this many rows, values that all differ are no accident."""
+
 _MOST_CATEGORIES = 30
 _DEFAULT_STEMS = ("", "v", "x", "c", "col", "column", "field")
 _COUNT_NAME = re.compile(r"(n|num|no|number)?[\W_]*(of)?[\W_]*(items|item\(s\))|(item[\W_]*)?count|size|n", re.I)
@@ -128,15 +131,8 @@ def _names_rows(cells: Cells) -> bool:
     return cells.all_differ() and (len(cells.codes) > 3 or not is_number(cells.values.type))
 
 
-ENOUGH_ROWS = 20
-"""In this many rows, values that all differ are no accident."""
-
-
-def _counts_up(values: pa.Array) -> bool:
-    try:
-        return bool(np.all(np.diff(np.sort(numpy_view(values.cast(pa.int64())))) == 1))
-    except pa.ArrowException:
-        return False
+def _counts_up(cells: Cells) -> bool:
+    return (numbers := whole_numbers(cells)) is not None and bool(np.all(np.diff(np.sort(numbers)) == 1))
 
 
 def holds_ids(name: Any, cells: Cells) -> bool:
@@ -150,4 +146,4 @@ def holds_ids(name: Any, cells: Cells) -> bool:
     if len(cells.codes) < ENOUGH_ROWS:
         return False
     worded = is_text(cells.values.type) and pc.all(pc.match_substring_regex(cells.values, r"[A-DF-Za-df-z]")).as_py()
-    return worded or _counts_up(cells.values)
+    return worded or _counts_up(cells)

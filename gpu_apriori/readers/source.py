@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
-import pyarrow.csv
 
 Source = str | os.PathLike[str] | IO[Any]
 _USUAL_COMPRESSION = 6

@@ -29,11 +29,9 @@ def row_bases(starts: list[int]) -> tuple[Array, int]:
     return offsets[:-1] - sizes * starts[:-1], int(offsets[-1])
 
 
-def level_rows(values: Array, starts: list[int], size: int) -> Array:
-    """The values of one level, laid out as `row_bases` says, as a matrix."""
-    begin = sum(smaller * (starts[smaller + 1] - starts[smaller]) for smaller in range(size))
-    rows = starts[size + 1] - starts[size]
-    return values[begin : begin + size * rows].reshape(rows, size)
+def level_rows(values: Array, bases: Array, starts: list[int], size: int) -> Array:
+    """The values of one level, laid out by the `bases` of `row_bases`, as a matrix."""
+    return values[bases[size] + size * starts[size] : bases[size] + size * starts[size + 1]].reshape(-1, size)
 
 
 @inlined

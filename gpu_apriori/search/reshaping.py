@@ -15,7 +15,7 @@ def with_their_subsets(lattice: Lattice, itemsets: Array) -> tuple[Trie, Array]:
     kept = np.zeros(len(lattice), bool)
     kept[itemsets] = kept[: len(lattice.labels) + 1] = True
     for size in range(lattice.depth, 2, -1):
-        links = level_rows(lattice.links.targets, lattice.starts, size)
+        links = level_rows(*lattice.links, lattice.starts, size)
         kept[links[kept[lattice.level(size)]]] = True
     numbers = np.cumsum(kept, dtype=np.int32) - 1
     return Trie.of_nodes(lattice.item[kept], numbers[lattice.parent[kept]], lattice.counts[kept]), numbers

@@ -84,7 +84,7 @@ class Speller:
         """Every itemset but the empty one, without a copy."""
         chunks = []
         for size in range(1, self.lattice.depth + 1):
-            rows = level_rows(self._members, self.lattice.starts, size)
+            rows = level_rows(self._members, self.bases, self.lattice.starts, size)
             for start, stop in fixed_spans(0, len(rows), _CHUNK_LISTS):
                 offsets = np.arange(0, (stop - start) * size + 1, size, dtype=np.int32)
                 chunks.append((offsets, rows[start:stop].ravel()))
